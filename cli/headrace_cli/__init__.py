@@ -1,0 +1,1 @@
+"""The `headrace` command: a REST client, and the launcher of the services."""

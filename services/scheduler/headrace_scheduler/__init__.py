@@ -1,0 +1,1 @@
+"""The scheduler: a module per duty, each a single pass."""

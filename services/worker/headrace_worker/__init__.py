@@ -1,0 +1,1 @@
+"""The worker: takes executions from its queue, runs their stages and reports."""

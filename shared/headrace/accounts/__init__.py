@@ -1,0 +1,1 @@
+"""Use cases for users and their tokens."""

@@ -1,0 +1,1 @@
+"""Compare staged rows with their tables, and commit them."""

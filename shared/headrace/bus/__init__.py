@@ -1,0 +1,1 @@
+"""Redis: the arq queues and the report stream."""

@@ -1,0 +1,1 @@
+"""The ways out of the server, and the guard on them."""

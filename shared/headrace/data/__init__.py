@@ -1,0 +1,1 @@
+"""The staging store, file formats, type conversion and queries."""

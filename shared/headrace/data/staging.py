@@ -1,0 +1,53 @@
+"""The staging store: uploads and data units, in one folder that every service sees."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from headrace.errors import JobFailed
+
+
+class Staging:
+    """A key is a relative path that Headrace made. No part of it comes from a user."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def draft(self, key: str) -> Path:
+        """Where to write the file that `keep` will then store under `key`."""
+        path = self._root / key
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    async def keep(self, path: Path) -> str:
+        """Make a file from `draft` durable, and give its key."""
+        await asyncio.to_thread(self._sync, path)
+        return path.relative_to(self._root).as_posix()
+
+    async def fetch(self, key: str) -> Path:
+        """A local path from which to read what is stored under `key`."""
+        path = self._root / key
+        if not path.is_file():
+            raise JobFailed(
+                f"The staging store has lost {key}. Check that HEADRACE_STAGING names the same "
+                "folder for every service, then run the pipeline again."
+            )
+        return path
+
+    async def discard(self, prefix: str) -> None:
+        """Remove everything whose key starts with `prefix/`."""
+        folder = self._root / prefix
+        if folder.exists():
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+    def _sync(self, path: Path) -> None:
+        # A new file is durable only once each new folder above it is.
+        for part in (path, *path.parents):
+            descriptor = os.open(part, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+            if part == self._root:
+                break

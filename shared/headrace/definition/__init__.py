@@ -1,0 +1,1 @@
+"""What users write: YAML with line numbers, its schema, and expressions."""

@@ -1,0 +1,1 @@
+"""Use cases for executions: start, admit, record and finish."""

@@ -1,0 +1,1 @@
+"""The catalogue of job types, and what a job may ask of its worker."""

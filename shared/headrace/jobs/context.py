@@ -1,0 +1,57 @@
+"""All that a running job may ask of its worker. A job never sees the store."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Protocol
+
+from headrace.data.workspace import Workspace
+from headrace.model.states import Level
+from headrace.model.tables import Table
+from headrace.model.units import StagedFile, Unit
+from headrace.sandbox.pool import Sandbox
+from headrace.settings import Settings
+
+
+class JobContext(Protocol):
+    @property
+    def origin(self) -> str: ...
+
+    @property
+    def started_at(self) -> datetime:
+        """When this try began. It stays the same if the execution moves to another worker."""
+
+    @property
+    def inputs(self) -> Mapping[str, Sequence[Unit]]:
+        """The units on each connected port. Several edges into one port give several units."""
+
+    @property
+    def files(self) -> Mapping[str, StagedFile]:
+        """The files that came with the request, by their name in the definition."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def sandbox(self) -> Sandbox: ...
+
+    @property
+    def workspace(self) -> Workspace:
+        """This try's own part of the staging store."""
+
+    def log(self, message: str, level: Level = Level.INFO) -> None:
+        """Add one or more whole lines to the job's log."""
+
+    def note(self, message: str) -> None:
+        """Record an event."""
+
+    def warn(self, message: str) -> None:
+        """Record a warning, which makes a successful execution `FINISHED_WARNING`."""
+
+    def doubt(self, message: str) -> None:
+        """Report doubtful input: this fails the job under `strict`, and else warns."""
+
+    async def sleep_until(self, moment: datetime) -> None:
+        """Wait. If it takes long, the execution gives up its slot and the job is run again."""
+
+    async def table(self, code: str) -> Table:
+        """The declaration of a table, whatever the letter case of `code`."""

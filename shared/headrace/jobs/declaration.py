@@ -1,0 +1,79 @@
+"""What a job type declares. Validation, the schema, the catalogue and the docs all read this."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, TypeVar
+
+from headrace.errors import Problem
+from headrace.jobs.context import JobContext
+from headrace.model.fields import Strict
+from headrace.model.tables import Table
+from headrace.model.units import Unit, UnitKind
+
+P = TypeVar("P", bound=Strict)
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    name: str
+    kind: UnitKind
+    required: bool = True
+    unless: str | None = None
+    """A parameter that, when given, takes the place of this input."""
+
+
+TABLE_INPUT = Port("input", UnitKind.TABLE)
+TABLE_OUTPUT = Port("output", UnitKind.TABLE)
+
+
+@dataclass(slots=True)
+class Result:
+    values: dict[str, Any] = field(default_factory=dict)
+    """Small JSON values, read later as `${jobs.NAME.values.KEY}`."""
+    outputs: dict[str, list[Unit]] = field(default_factory=dict)
+    metrics: dict[str, int | float] = field(default_factory=dict)
+    staged: dict[str, Any] | None = None
+    """For a job that adds to the batch: all that the commit needs from it, as JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What a check may know at validation, besides the job's own parameters."""
+
+    origins: Sequence[str]
+    tables: Mapping[str, Table]
+    """By code in upper case. Includes the tables of the manifest being applied."""
+
+
+Check = Callable[[Mapping[str, Any], Surroundings], Iterable[Problem]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobType(Generic[P]):
+    name: str
+    summary: str
+    group: Literal["extractor", "transformer", "loader", "control"]
+    params: type[P]
+    run: Callable[[P, JobContext], Awaitable[Result]]
+    example: str
+    """The `with` of a job of this type, as YAML."""
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    named_inputs: UnitKind | None = None
+    """The job also takes inputs of this kind under any names. With one, no other is required."""
+    values: Mapping[str, str] | Callable[[Mapping[str, Any]], Iterable[str] | None] = field(
+        default_factory=dict
+    )
+    """What it returns, each with its meaning; or a function from the parameters as written to the
+    names, which gives None where only a run can tell."""
+    effects: bool | Callable[[P], bool] = False
+    """Whether it changes anything outside Headrace, so that running it twice could do harm."""
+    stages_rows: bool = False
+    """Whether it adds to the execution's batch."""
+    verbatim: tuple[str, ...] = ()
+    """Parameters that hold code, where `${...}` is left alone. `steps.*.filter` goes deeper."""
+    urls: tuple[str, ...] = ()
+    """Parameters in which a value inside a longer text is percent-encoded."""
+    check: Check | None = None
+    """Finds problems in the parameters as written: they may be ill-formed, or hold expressions.
+    The paths that it gives start inside `with`."""

@@ -1,0 +1,1 @@
+"""A module for each job type. The catalogue takes every `JobType` that it finds here."""

@@ -1,0 +1,1 @@
+"""Use cases for pipelines: apply, edit, publish, copy and export."""

@@ -1,0 +1,1 @@
+"""Pure decisions: validation, wiring, the next stage and admission."""

@@ -1,0 +1,1 @@
+"""Child processes for work that must not block or outlive a service."""

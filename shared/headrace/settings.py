@@ -1,0 +1,89 @@
+"""The settings of the services, read from `HEADRACE_*` environment variables."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    IPvAnyNetwork,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from headrace.errors import Invalid
+
+MIB = 1024**2
+GIB = 1024**3
+
+
+def _split_commas(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_split_commas)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="HEADRACE_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
+
+    database_url: str = Field("", repr=False)
+    """Postgres, as `postgresql://USER:PASSWORD@HOST:PORT/DATABASE`."""
+    redis_url: str = Field("", repr=False)
+    """Redis, as `redis://:PASSWORD@HOST:PORT/0`."""
+    staging: Path = Path(".headrace/staging")
+    """The folder for uploads and data units. Every service needs the same one."""
+    host: str = "127.0.0.1"
+    """The address that the API listens on."""
+    port: int = Field(8420, ge=0, le=65535)
+    """The port that the API listens on."""
+    pool: str = "default"
+    """The pool that a worker serves."""
+    worker_slots: PositiveInt = 32
+    """How many executions a worker runs at a time."""
+    lease_seconds: PositiveFloat = 15
+    """How long a silent worker or scheduler counts as alive."""
+    allowed_networks: Networks = ()
+    """Loopback, private or link-local ranges that jobs may reach, separated by commas."""
+    child_memory_bytes: PositiveInt = 4 * GIB
+    """The memory cap of each child process: a script, a query or a file reader."""
+
+    max_manifest_bytes: PositiveInt = 2 * MIB
+    """The size of a manifest or a draft, with its aliases expanded."""
+    max_jobs: PositiveInt = 1000
+    """Jobs in a pipeline."""
+    max_for_each_items: PositiveInt = 10_000
+    """Items of one `for_each`."""
+    max_upload_bytes: PositiveInt = 2 * GIB
+    """The size of an uploaded file."""
+    max_values_bytes: PositiveInt = MIB
+    """The values that one job returns, as JSON."""
+    max_job_log_bytes: PositiveInt = 10 * MIB
+    """The log that is kept for one job."""
+    max_execution_log_bytes: PositiveInt = 100 * MIB
+    """The log that is kept for one execution."""
+
+    def limit(self, name: str) -> str:
+        """A limit as a refusal names it: `the limit of 2 MiB (HEADRACE_MAX_MANIFEST_BYTES)`."""
+        value: int = getattr(self, name)
+        shown = _size(value) if name.endswith("_bytes") else f"{value:,}"
+        return f"the limit of {shown} (HEADRACE_{name.upper()})"
+
+
+def _size(size: int) -> str:
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB")):
+        if size % unit == 0:
+            return f"{size // unit} {name}"
+    return f"{size:,} bytes"
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"HEADRACE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise Invalid("; ".join(faults)) from None

@@ -1,0 +1,1 @@
+"""Use cases for tables: define, change and read."""
