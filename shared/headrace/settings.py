@@ -60,6 +60,10 @@ class Settings(BaseSettings):
     """Items of one `for_each`."""
     max_upload_bytes: PositiveInt = 2 * GIB
     """The size of an uploaded file."""
+    max_archive_bytes: PositiveInt = 20 * GIB
+    """The size of an archive, unpacked."""
+    max_archive_entries: PositiveInt = 100_000
+    """Files in an archive."""
     max_values_bytes: PositiveInt = MIB
     """The values that one job returns, as JSON."""
     max_job_log_bytes: PositiveInt = 10 * MIB
