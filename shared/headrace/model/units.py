@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal
+
+SOURCE = "__headrace_source"
+"""Hidden column of a table: the index, in `TableUnit.sources`, of where the row came from."""
+ROW = "__headrace_row"
+"""Hidden column of a table: the row's number in that source, as its owner would count it."""
 
 
 class UnitKind(StrEnum):
@@ -27,12 +32,46 @@ class FilesUnit:
 
 
 @dataclass(frozen=True, slots=True)
+class Spelling:
+    """How one source writes one column. Conversion needs this, and happens as late as the load."""
+
+    header: str | None = None
+    """What the source itself calls the column. None if a step made it."""
+    decimal: str | None = None
+    """`.` or `,`: given to `read`, or implied by the format. None leaves it to the values."""
+    date_format: str | None = None
+    """As given to `read`. Dates that a format or a step knew to be dates are ISO 8601 anyway."""
+    sql_type: str | None = None
+    """The DuckDB type that the values had, if any. Casting the text to it loses nothing."""
+    fault: str | None = None
+    """Why the column cannot be used, such as a repeated header. Unused, it does no harm."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file, one sheet of it, a stored table, or a job whose rows come from no single row."""
+
+    name: str
+    """As an error starts: `cases.csv`, `table CASES` or `the result of job 'totals'`."""
+    sheet: str | None = None
+    columns: dict[str, Spelling] = field(default_factory=dict)
+    """By present name. A column that is not listed is one that this source lacks."""
+    counts: str = "row"
+    """What `ROW` counts: `row`, `record` or `line`."""
+
+
+@dataclass(frozen=True, slots=True)
 class TableUnit:
     key: str
-    """A Parquet file in the staging store."""
+    """A Parquet file in the staging store: `columns` as text, then `SOURCE` and `ROW`.
+    An empty cell is null. The order of the file is the order of the rows."""
     columns: tuple[str, ...]
+    """No two differ only in letter case or spaces."""
     rows: int
-    details: dict[str, Any] = field(default_factory=dict)
+    sources: tuple[Source, ...]
+    dropped: tuple[str, ...] = ()
+    """A sentence for each time that rows were left out as invalid, here or upstream. Such rows are
+    not absent from the user's data, so a load must not delete what this table lacks."""
     kind: Literal["table"] = "table"
 
 

@@ -1,0 +1,106 @@
+"""DuckDB: quoting, and the two kinds of connection. Only a sandbox child may open one."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+from uuid import uuid4
+
+from headrace.errors import JobFailed
+from headrace.model.scalars import storable
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Connection: TypeAlias = "DuckDBPyConnection"
+
+# Memory grows with the threads, and several children may be at work.
+_THREADS = min(os.cpu_count() or 1, 4)
+_MEMORY_MB = 200 * max(_THREADS, 2)
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: str | Path | None) -> str:
+    """Text as SQL. Any text is safe here, whoever wrote it."""
+    if value is None:
+        return "NULL::VARCHAR"
+    return "'" + storable(str(value)).replace("'", "''") + "'"
+
+
+def exact_path(path: Path) -> str:
+    """A path as SQL for DuckDB's readers, which would take `*`, `?` and `[` for a pattern."""
+    return literal(re.sub(r"([*?\[])", r"[\1]", str(path)))
+
+
+def one_row(db: Connection, query: str, params: object = None) -> tuple[Any, ...]:
+    """The row of a query that always gives one, such as an aggregate or a `COPY`."""
+    return db.execute(query, params).fetchall()[0]
+
+
+@contextmanager
+def warm() -> Iterator[Connection]:
+    """A connection for Headrace's own SQL. Its temporary tables, views and macros end with it."""
+    with _worded_errors(), _database().cursor() as db:
+        yield db
+
+
+@contextmanager
+def confined(paths: Iterable[Path]) -> Iterator[Connection]:
+    """A fresh database for a user's SQL, which can reach these files and nothing else.
+
+    The files stay writable, so run nothing of the user's but a `SELECT`.
+    """
+    allowed = ", ".join(f"{literal(path)}, {exact_path(path)}" for path in paths)
+    with _worded_errors(), _open() as db:
+        db.execute(
+            f"SET allowed_paths = [{allowed}];"
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+        yield db
+
+
+@cache
+def _database() -> Connection:
+    return _open()
+
+
+def _open() -> Connection:
+    import duckdb
+
+    db = duckdb.connect(
+        config={
+            "threads": _THREADS,
+            "memory_limit": f"{_MEMORY_MB}MB",
+            "temp_directory": str(Path(tempfile.gettempdir(), f"headrace-spill-{uuid4().hex}")),
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_persistent_secrets": False,
+            "python_enable_replacements": False,
+            "enable_external_file_cache": False,
+        }
+    )
+    db.execute("SET GLOBAL TimeZone = 'UTC'")
+    return db
+
+
+@contextmanager
+def _worded_errors() -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise JobFailed(f"The query ran out of memory: {str(error).splitlines()[0]}") from None
+    except duckdb.Error as error:
+        raise QueryFailed(str(error)) from None
+
+
+class QueryFailed(JobFailed):
+    """DuckDB refused a query, in its own words."""

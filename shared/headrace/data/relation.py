@@ -1,0 +1,109 @@
+"""Table units as SQL: the rows on a port, the names of their columns, and where each came from."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from headrace.data.engine import Connection, exact_path, identifier, literal, one_row
+from headrace.data.workspace import Workspace
+from headrace.errors import JobFailed, nearest
+from headrace.model.fields import shown
+from headrace.model.units import ROW, SOURCE, Source, TableUnit, Unit
+
+
+def fold(name: str) -> str:
+    """What is left of a column's name when case and stray spaces are set aside."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """Rows that a query can read. The fields that it shares with `TableUnit` mean the same."""
+
+    sql: str
+    """A `SELECT` of `columns`, `SOURCE` and `ROW`, in the order of the rows."""
+    columns: tuple[str, ...]
+    sources: tuple[Source, ...]
+    dropped: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
+    """The files that `sql` reads."""
+
+    def find(self, name: str) -> str | None:
+        """The column that `name` means, if any. Using a column that has a fault is an error."""
+        wanted = fold(name)
+        column = next((column for column in self.columns if fold(column) == wanted), None)
+        for source in self.sources:
+            if column in source.columns and (fault := source.columns[column].fault):
+                raise JobFailed(fault)
+        return column
+
+    def column(self, name: str) -> str:
+        """The column that `name` means, or an error that names the nearest."""
+        if (column := self.find(name)) is None:
+            raise JobFailed(f"There is no column {shown(name)}{nearest(name, self.columns)}")
+        return column
+
+
+def cite(table: TableUnit | Relation, source: int, row: int, column: str | None = None) -> str:
+    """A place as the owner of the data knows it: `week.xlsx, sheet 'A', row 7, column 'Cas'`."""
+    origin = table.sources[source]
+    place = f"{title(origin)}, {origin.counts} {row}"
+    if column is None:
+        return place
+    spelling = origin.columns.get(column)
+    return f"{place}, column {shown((spelling and spelling.header) or column)}"
+
+
+def title(source: Source) -> str:
+    return source.name if source.sheet is None else f"{source.name}, sheet {shown(source.sheet)}"
+
+
+async def open_tables(workspace: Workspace, units: Iterable[Unit]) -> Relation:
+    """The table units on one port, one after another."""
+    tables = [unit for unit in units if isinstance(unit, TableUnit)]
+    return union([stored(unit, await workspace.fetch(unit.key)) for unit in tables])
+
+
+def stored(unit: TableUnit, path: Path) -> Relation:
+    scan = f"SELECT * FROM read_parquet({exact_path(path)}, hive_partitioning = false)"
+    return Relation(scan, unit.columns, unit.sources, unit.dropped, (path,))
+
+
+def union(parts: Sequence[Relation]) -> Relation:
+    """Stack relations by column name, whatever the case. The first spelling of a name is kept."""
+    if len(parts) == 1:
+        return parts[0]
+    names: dict[str, str] = {}
+    for part in parts:
+        for column in part.columns:
+            names.setdefault(fold(column), column)
+    selects: list[str] = []
+    sources: list[Source] = []
+    for part in parts:
+        own = {fold(column): identifier(column) for column in part.columns}
+        cells = [f"{own.get(key, literal(None))} AS {identifier(names[key])}" for key in names]
+        cells += [f"{SOURCE} + {len(sources)} AS {SOURCE}", ROW]
+        selects.append(f"SELECT {', '.join(cells)} FROM ({part.sql})")
+        for source in part.sources:
+            columns = {names[fold(name)]: spelling for name, spelling in source.columns.items()}
+            sources.append(replace(source, columns=columns))
+    return Relation(
+        " UNION ALL ".join(selects),
+        tuple(names.values()),
+        tuple(sources),
+        tuple(dict.fromkeys(reason for part in parts for reason in part.dropped)),
+        tuple(path for part in parts for path in part.paths),
+    )
+
+
+def write(db: Connection, relation: Relation, path: Path, params: object = None) -> TableUnit:
+    """Run a relation into the file of a unit. Pass the unit to `keep`, which gives it its key."""
+    options = "FORMAT parquet, USE_TMP_FILE false, WRITE_BLOOM_FILTER false"
+    (rows,) = one_row(db, f"COPY ({relation.sql}) TO {literal(path)} ({options})", params)
+    return TableUnit(str(path), relation.columns, rows, relation.sources, relation.dropped)
+
+
+async def keep(workspace: Workspace, unit: TableUnit) -> TableUnit:
+    """Make a unit from `write` durable."""
+    return replace(unit, key=await workspace.keep(Path(unit.key)))
