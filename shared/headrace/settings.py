@@ -91,3 +91,8 @@ def load_settings() -> Settings:
     except ValidationError as error:
         faults = (f"HEADRACE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
         raise Invalid("; ".join(faults)) from None
+
+
+def without_password(url: str) -> str:
+    """The host and path of a server's URL, fit for a message."""
+    return url.rpartition("@")[2].partition("?")[0]

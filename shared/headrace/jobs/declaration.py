@@ -46,6 +46,8 @@ class Surroundings:
 
 
 Check = Callable[[Mapping[str, Any], Surroundings], Iterable[Problem]]
+TableCodes = Callable[[Mapping[str, Any]], Iterable[str]]
+"""From the parameters as written, which may be ill-formed, to the stored tables that they name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ class JobType(Generic[P]):
     """Whether it changes anything outside Headrace, so that running it twice could do harm."""
     stages_rows: bool = False
     """Whether it adds to the execution's batch."""
+    reads_tables: TableCodes | None = None
+    loads_tables: TableCodes | None = None
     verbatim: tuple[str, ...] = ()
     """Parameters that hold code, where `${...}` is left alone. `steps.*.filter` goes deeper."""
     urls: tuple[str, ...] = ()

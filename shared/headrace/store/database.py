@@ -1,11 +1,14 @@
 """Connections to Postgres."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 import asyncpg
 
 from headrace.errors import Unavailable
+from headrace.settings import without_password
 
 if TYPE_CHECKING:
     Connection: TypeAlias = (
@@ -43,16 +46,40 @@ async def _no_reset(connection: Connection) -> None:
     """Sessions keep no state of ours, so the round trip that asyncpg spends on a reset is saved."""
 
 
-async def open_pool(url: str, size: int = 10) -> Pool:
-    """A pool that has made its first connection, or one line on why it could not."""
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    """Turns a failure to connect into one line that says how to fix it."""
     if not url:
         raise Unavailable(
             "No Postgres is set: put its URL in HEADRACE_DATABASE_URL, "
             "or use `headrace up`, which starts a private one."
         )
     try:
+        yield
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        cause = " ".join(str(error).split()) or "no answer in time"
+        raise Unavailable(
+            f"Cannot reach Postgres at {without_password(url)} ({cause}): "
+            "start it, or correct HEADRACE_DATABASE_URL."
+        ) from None
+
+
+def _dsn(url: str) -> str:
+    """Also takes a URL that names its driver, as SQLAlchemy's do."""
+    return url.replace("+asyncpg://", "://", 1)
+
+
+async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
+    """A connection of the caller's own, outside any pool."""
+    with _explained(url):
+        return await asyncpg.connect(_dsn(url), timeout=5, server_settings=_SESSION)
+
+
+async def open_pool(url: str, size: int = 10) -> Pool:
+    """A pool that has made its first connection."""
+    with _explained(url):
         return await asyncpg.create_pool(
-            url,
+            _dsn(url),
             min_size=1,
             max_size=size,
             timeout=5,
@@ -60,14 +87,3 @@ async def open_pool(url: str, size: int = 10) -> Pool:
             reset=_no_reset,
             server_settings=_SESSION,
         )
-    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
-        cause = " ".join(str(error).split()) or "no answer in time"
-        raise Unavailable(
-            f"Cannot reach Postgres at {_address(url)} ({cause}): "
-            "start it, or correct HEADRACE_DATABASE_URL."
-        ) from None
-
-
-def _address(url: str) -> str:
-    """The URL's host and database, without its password."""
-    return url.rpartition("@")[2].partition("?")[0]

@@ -1,0 +1,36 @@
+"""What a route is handed: the server's shared parts, and who is calling."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+from headrace.sandbox.pool import Sandbox
+
+from headrace.access.caller import Caller
+from headrace.data.staging import Staging
+from headrace.settings import Settings
+from headrace.store.database import Pool
+from headrace_api.watcher import Watcher
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    settings: Settings
+    pool: Pool
+    staging: Staging
+    sandbox: Sandbox
+    watcher: Watcher
+
+
+async def _parts(request: Request) -> Parts:
+    parts: Parts = request.state.parts
+    return parts
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+Server = Annotated[Parts, Depends(_parts)]
+SignedIn = Annotated[Caller, Depends(_caller)]

@@ -1,0 +1,72 @@
+"""What every request passes before any route: the token, and the limit on its size."""
+
+import base64
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from headrace.accounts.tokens import authenticate
+from headrace.errors import HeadraceError, TooLarge, Unauthenticated
+from headrace.settings import Settings
+from headrace.store.database import OUTAGES
+from headrace_api import problems
+from headrace_api.context import Parts
+
+PUBLIC = frozenset({"/health", "/ready", "/openapi.json", "/docs"})
+_ENVELOPE = 64 * 1024
+
+
+def _token(headers: Headers) -> str:
+    scheme, _, credential = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credential.strip()
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(credential).decode().partition(":")[2]
+        except ValueError:
+            raise Unauthenticated("The Basic credential is not valid base64.") from None
+    raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+
+
+def _bound(path: str, settings: Settings) -> tuple[int, str]:
+    """The most bytes to read, with room for the body's encoding, and the limit that says so."""
+    if path.endswith("/uploads"):
+        return settings.max_upload_bytes + _ENVELOPE, "max_upload_bytes"
+    return 2 * settings.max_manifest_bytes + _ENVELOPE, "max_manifest_bytes"
+
+
+def _limited(receive: Receive, headers: Headers, path: str, settings: Settings) -> Receive:
+    left, limit = _bound(path, settings)
+    declared = int(headers.get("content-length", 0))
+
+    async def receive_within() -> Message:
+        nonlocal left, declared
+        if declared <= left:
+            declared = 0
+            message = await receive()
+            left -= len(message.get("body", b""))
+            if left >= 0:
+                return message
+        raise TooLarge(f"The request's body is past {settings.limit(limit)}.")
+
+    return receive_within
+
+
+class Gate:
+    """A path needs a token unless it is listed as public, so a new route cannot forget to ask."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            parts: Parts = scope["state"]["parts"]
+            headers = Headers(scope=scope)
+            receive = _limited(receive, headers, scope["path"], parts.settings)
+            try:
+                if scope["path"] not in PUBLIC:
+                    scope["state"]["caller"] = await authenticate(parts.pool, _token(headers))
+            except (HeadraceError, *OUTAGES) as error:
+                await problems.respond(error)(scope, receive, send)
+                return
+        await self._app(scope, receive, send)

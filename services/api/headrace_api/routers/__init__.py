@@ -1,0 +1,1 @@
+"""A module for each resource. The app serves the `router` of each under `/api/v1`."""

@@ -1,0 +1,140 @@
+"""The filters that expressions may use. Dates are ISO 8601 text, in and out."""
+
+import calendar
+import json
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from jinja2 import defaults
+
+from headrace.errors import nearest
+from headrace.model.durations import parse_duration
+from headrace.model.fields import shown
+from headrace.model.scalars import as_text, plain
+
+LARGEST = 4 * 1024**2
+"""How many characters or items an expression may produce."""
+
+_PERIOD_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+
+
+def within_bound(size: int) -> None:
+    if size > LARGEST:
+        raise ValueError(f"the result would be past the limit of {LARGEST:,} characters or items")
+
+
+def _moment(value: Any) -> date:
+    text = as_text(value)
+    try:
+        return date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{shown(value)} is not a date such as 2026-03-31") from None
+
+
+def _day(value: Any) -> date:
+    moment = _moment(value)
+    return moment.date() if isinstance(moment, datetime) else moment
+
+
+def _instant(value: Any) -> datetime:
+    moment = _moment(value)
+    return moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+
+
+def shift_months(day: date, months: int) -> date:
+    """The same day in another month, or that month's last."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return day.replace(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
+
+
+def _period(value: Any, period: str) -> tuple[date, date]:
+    """The first and the last day of the period around a date. A week starts on Monday."""
+    day = _day(value)
+    if period == "day":
+        return day, day
+    if period == "week":
+        monday = day - timedelta(days=day.weekday())
+        return monday, monday + timedelta(days=6)
+    if period not in _PERIOD_MONTHS:
+        choices = nearest(as_text(period), ["day", "week", *_PERIOD_MONTHS])
+        raise ValueError(f"unknown period {shown(period)}{choices}")
+    months = _PERIOD_MONTHS[period]
+    first = date(day.year, (day.month - 1) // months * months + 1, 1)
+    return first, shift_months(first, months) - timedelta(days=1)
+
+
+def _add_time(value: Any, duration: str) -> str:
+    seconds = parse_duration(duration.removeprefix("-")) * (-1 if duration[:1] == "-" else 1)
+    return (_instant(value) + timedelta(seconds=seconds)).isoformat()
+
+
+def _in_zone(value: Any, zone: str) -> str:
+    moment = _instant(value)
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo("UTC"))
+    return moment.astimezone(ZoneInfo(zone)).isoformat()
+
+
+def _replace(value: Any, old: Any, new: Any) -> str:
+    text, old, new = as_text(value), as_text(old), as_text(new)
+    within_bound(len(text) + text.count(old) * len(new))
+    return text.replace(old, new)
+
+
+def _join(values: Any, separator: str = "") -> str:
+    texts = [as_text(value) for value in values]
+    within_bound(sum(map(len, texts)) + len(texts) * len(separator))
+    return separator.join(texts)
+
+
+def _pad(value: Any, width: int, fill: str = "0") -> str:
+    within_bound(width)
+    return as_text(value).rjust(width, fill)
+
+
+def _round(value: float, digits: int = 0) -> float:
+    return round(value, max(-30, min(digits, 30)))
+
+
+def _listed(jinja_filter: Callable[..., Any]) -> Callable[..., Any]:
+    """Jinja's lazy filters, made to give a list."""
+
+    def run(*args: Any, **kwargs: Any) -> list[Any]:
+        return list(jinja_filter(*args, **kwargs))
+
+    run.__dict__.update(jinja_filter.__dict__)
+    return run
+
+
+_JINJA: dict[str, Callable[..., Any]] = dict(defaults.DEFAULT_FILTERS)
+_AS_THEY_ARE = "abs capitalize default first last length list lower max min sort title trim upper"
+_LAZY = "map reject rejectattr select selectattr unique"
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    **{name: _JINJA[name] for name in _AS_THEY_ARE.split()},
+    **{name: _listed(_JINJA[name]) for name in _LAZY.split()},
+    # Jinja's own `int` and `float` turn what they cannot read into 0.
+    "int": lambda value: int(value),
+    "float": lambda value: float(value),
+    "string": as_text,
+    "round": _round,
+    "sum": lambda values: sum(values),
+    "replace": _replace,
+    "join": _join,
+    "split": lambda value, separator=None: as_text(value).split(separator),
+    "pad": _pad,
+    "reverse": lambda value: value[::-1],
+    "keys": lambda mapping: list(mapping.keys()),
+    "values": lambda mapping: list(mapping.values()),
+    "tojson": lambda value: json.dumps(plain(value), ensure_ascii=False),
+    "fromjson": lambda text: json.loads(text),
+    "date": lambda value: _day(value).isoformat(),
+    "add_days": lambda value, days: (_moment(value) + timedelta(days=days)).isoformat(),
+    "add_months": lambda value, months: shift_months(_moment(value), months).isoformat(),
+    "add_time": _add_time,
+    "start_of": lambda value, period: _period(value, period)[0].isoformat(),
+    "end_of": lambda value, period: _period(value, period)[1].isoformat(),
+    "in_zone": _in_zone,
+    "format_date": lambda value, pattern: _moment(value).strftime(pattern),
+}

@@ -1,0 +1,26 @@
+"""Runs queries that were built with SQLAlchemy Core on an asyncpg connection."""
+
+from typing import Any
+
+from asyncpg import Record
+from sqlalchemy import ClauseElement
+from sqlalchemy.dialects.postgresql.asyncpg import PGDialect_asyncpg
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from headrace.store.database import Db
+
+_DIALECT = PGDialect_asyncpg()  # type: ignore[no-untyped-call]
+
+
+def render(statement: ClauseElement) -> tuple[str, list[Any]]:
+    """The SQL of a query or of DDL, and the values of its parameters."""
+    compiled = statement.compile(dialect=_DIALECT)
+    if not isinstance(compiled, SQLCompiler):
+        return str(compiled), []
+    expanded = compiled.construct_expanded_state()
+    return expanded.statement, list(expanded.positional_parameters)
+
+
+async def fetch(db: Db, statement: ClauseElement) -> list[Record]:
+    sql, values = render(statement)
+    return await db.fetch(sql, *values)

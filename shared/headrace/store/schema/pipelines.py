@@ -1,0 +1,81 @@
+"""Pipelines, their versions, and what they keep between executions."""
+
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from headrace.store.schema.base import metadata, moment, required, serial_id, stamped
+
+pipelines = Table(
+    "pipelines",
+    metadata,
+    serial_id(),
+    required("code", Text),
+    required("title", Text),
+    required("description", Text),
+    required("tags", ARRAY(Text)),
+    required("type", Text),
+    required("visibility", Text),
+    Column("location", Text),
+    required("pool", Text),
+    required("origins", JSONB),
+    required("conflicts", ARRAY(Text)),
+    required("owner_id", BigInteger, ForeignKey("users.id")),
+    required("draft", Text),
+    required("draft_revision", Integer, default="1"),
+    required("draft_by", BigInteger, ForeignKey("users.id")),
+    stamped("draft_at"),
+    Column("version", Integer),
+    stamped("created_at"),
+    stamped("updated_at"),
+    # A deleted pipeline keeps its row, so that loaded rows can still be traced to it.
+    moment("deleted_at"),
+    Index(
+        "pipelines_code_key",
+        text("upper(code)"),
+        unique=True,
+        postgresql_where="deleted_at IS NULL",
+    ),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    serial_id(),
+    required("pipeline_id", BigInteger, ForeignKey("pipelines.id")),
+    required("number", Integer),
+    required("source", Text),
+    # The parsed source, as JSON that keeps spellings: no worker needs to parse YAML.
+    required("body", Text),
+    required("comment", Text),
+    required("published_by", BigInteger, ForeignKey("users.id")),
+    stamped("published_at"),
+    UniqueConstraint("pipeline_id", "number"),
+)
+
+origin_states = Table(
+    "origin_states",
+    metadata,
+    required("pipeline_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
+    required("origin", Text, primary_key=True),
+    moment("last_success_at"),
+)
+
+global_variables = Table(
+    "globals",
+    metadata,
+    required("name", Text, primary_key=True),
+    required("value", JSON),
+    stamped("updated_at"),
+)
