@@ -1,0 +1,56 @@
+"""The small process that every child is forked from.
+
+It starts with a clean environment and is only ever sent descriptors, so that neither the service's
+settings nor another job's data lie in the memory that a child inherits.
+"""
+
+import gc
+import marshal
+import os
+import resource
+import signal
+import socket
+from importlib import import_module
+
+from headrace.sandbox import keeper, script
+
+DESCRIPTORS = 4
+"""What comes with each request: the lifeline, the channel, and the child's stdout and stderr."""
+
+
+def main(memory_bytes: int) -> None:
+    """Fork for each request on standard input. Each fork leaves through the interpreter's exit."""
+    requests = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # A collection would write to every inherited object, and so copy the pages that hold them.
+    gc.freeze()
+    while descriptors := socket.recv_fds(requests, 1, DESCRIPTORS)[1]:
+        if os.fork() == 0:
+            requests.close()
+            lifeline, channel, stdout, stderr = descriptors
+            keeper.fork_kept(lifeline, for_child=(channel, stdout, stderr))
+            _become_child(channel, stdout, stderr, memory_bytes)
+            return
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _become_child(channel: int, stdout: int, stderr: int, memory_bytes: int) -> None:
+    for source, target in ((stdout, 1), (stderr, 2)):
+        os.dup2(source, target)
+        os.close(source)
+    os.set_inheritable(channel, False)
+    _lower_limit(resource.RLIMIT_DATA, memory_bytes)
+    _lower_limit(resource.RLIMIT_CORE, 0)
+    with os.fdopen(channel, "rb") as incoming:
+        role, *arguments = marshal.loads(incoming.read(int.from_bytes(incoming.read(8))))
+        if role == "calls":
+            import_module("headrace.sandbox.calls").serve(incoming, *arguments)
+    script.run(role, *arguments)
+
+
+def _lower_limit(kind: int, value: int) -> None:
+    _, hard = resource.getrlimit(kind)
+    if hard == resource.RLIM_INFINITY or value < hard:
+        resource.setrlimit(kind, (value, value))
