@@ -7,6 +7,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     IPvAnyNetwork,
+    NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -47,6 +48,10 @@ class Settings(BaseSettings):
     """How many executions a worker runs at a time."""
     lease_seconds: PositiveFloat = 15
     """How long a silent worker or scheduler counts as alive."""
+    drain_seconds: NonNegativeFloat = 8
+    """How long a worker that is told to stop lets its running jobs finish."""
+    max_crashes: PositiveInt = 5
+    """How many workers may die under one execution before it fails."""
     allowed_networks: Networks = ()
     """Loopback, private or link-local ranges that jobs may reach, separated by commas."""
     child_memory_bytes: PositiveInt = 4 * GIB
@@ -58,6 +63,8 @@ class Settings(BaseSettings):
     """Jobs in a pipeline."""
     max_for_each_items: PositiveInt = 10_000
     """Items of one `for_each`."""
+    max_flow_depth: PositiveInt = 10
+    """How deep pipelines may run other pipelines."""
     max_upload_bytes: PositiveInt = 2 * GIB
     """The size of an uploaded file."""
     max_archive_bytes: PositiveInt = 20 * GIB

@@ -50,7 +50,6 @@ def upgrade() -> None:
         sa.Column("location", sa.Text(), nullable=True),
         sa.Column("pool", sa.Text(), nullable=False),
         sa.Column("origins", postgresql.JSONB(), nullable=False),
-        sa.Column("conflicts", sa.ARRAY(sa.Text()), nullable=False),
         sa.Column("owner_id", sa.BigInteger(), nullable=False),
         sa.Column("draft", sa.Text(), nullable=False),
         sa.Column("draft_revision", sa.Integer(), server_default=sa.text("1"), nullable=False),
@@ -104,6 +103,15 @@ def upgrade() -> None:
         sa.UniqueConstraint("pipeline_id", "number"),
     )
     op.create_table(
+        "conflicts",
+        sa.Column("pipeline_id", sa.BigInteger(), nullable=False),
+        sa.Column("other_id", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["other_id"], ["pipelines.id"]),
+        sa.ForeignKeyConstraint(["pipeline_id"], ["pipelines.id"]),
+        sa.PrimaryKeyConstraint("pipeline_id", "other_id"),
+    )
+    op.create_index("conflicts_by_other", "conflicts", ["other_id"])
+    op.create_table(
         "origin_states",
         sa.Column("pipeline_id", sa.BigInteger(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
@@ -153,15 +161,20 @@ def upgrade() -> None:
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("mode", sa.Text(), nullable=False),
         sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("trigger_data", sa.JSON(), nullable=False),
         sa.Column("variables", sa.JSON(), nullable=False),
         sa.Column("files", sa.JSON(), nullable=False),
         sa.Column("executed_by", sa.BigInteger(), nullable=False),
         sa.Column("parent_id", sa.Uuid(), nullable=True),
-        sa.Column("root_id", sa.Uuid(), nullable=False),
+        sa.Column("parent_job", sa.Text(), nullable=True),
+        sa.Column("ancestors", sa.ARRAY(sa.Uuid()), nullable=False),
+        sa.Column("once_key", sa.LargeBinary(), nullable=True),
+        sa.Column("once_digest", sa.LargeBinary(), nullable=True),
         sa.Column("priority", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
-        sa.Column("waiting_for", sa.JSON(), nullable=True),
+        sa.Column("waiting_for", postgresql.JSONB(), nullable=True),
+        sa.Column("cancel_cleanup", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("queued", sa.Boolean(), nullable=False),
         sa.Column("worker_id", sa.BigInteger(), nullable=True),
         sa.Column("wake_at", sa.DateTime(timezone=True), nullable=True),
@@ -177,6 +190,7 @@ def upgrade() -> None:
         ),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("finished_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("first_started_at", sa.DateTime(timezone=True), nullable=True),
         sa.CheckConstraint(
             "(finished_at IS NOT NULL) = "
             "(status IN ('CANCELLED', 'FAILED', 'FINISHED_SUCCESS', 'FINISHED_WARNING'))",
@@ -211,6 +225,13 @@ def upgrade() -> None:
         "executions",
         ["worker_id"],
         postgresql_where="worker_id IS NOT NULL",
+    )
+    op.create_index(
+        "executions_once",
+        "executions",
+        ["once_key"],
+        unique=True,
+        postgresql_where="once_key IS NOT NULL",
     )
     op.create_index(
         "executions_queue",

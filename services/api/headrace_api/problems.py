@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
-import asyncpg
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
@@ -14,7 +13,7 @@ from headrace import errors
 from headrace.logs import log
 from headrace.model.fields import problem_of
 from headrace.model.scalars import storable
-from headrace.store.database import OUTAGES
+from headrace.store.database import LOST_RACES, OUTAGES, UNSTORABLE
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -27,9 +26,6 @@ _STATUSES: dict[type[Exception], int] = {
     errors.TooLarge: 413,
     errors.Unavailable: 503,
 }
-# What Postgres or its driver says of a value that it cannot hold, such as a NUL.
-_UNSTORABLE = (asyncpg.DataError, asyncpg.ProgramLimitExceededError, UnicodeError)
-_LOST_RACE = (asyncpg.DeadlockDetectedError, asyncpg.SerializationError)
 
 
 class Fault(BaseModel):
@@ -100,9 +96,9 @@ def respond(error: Exception) -> Response:
             return _document(error.status_code, error.detail, headers=error.headers)
         case ClientDisconnect():
             return _document(400, "The request was cut off.")
-    if isinstance(error, _UNSTORABLE):
+    if isinstance(error, UNSTORABLE):
         return _document(422, f"A value in the request cannot be stored: {error}")
-    if isinstance(error, _LOST_RACE):
+    if isinstance(error, LOST_RACES):
         return _document(409, "Another request changed the same things at once; try again.")
     log.warning("request failed", error=repr(error))
     return _document(503, "Postgres or the staging store is not available; try again shortly.")
@@ -113,5 +109,5 @@ def install(app: FastAPI) -> None:
         return respond(error)
 
     ours = (errors.HeadraceError, HTTPException, RequestValidationError, ClientDisconnect)
-    for kind in (*ours, *_UNSTORABLE, *_LOST_RACE, *OUTAGES):
+    for kind in (*ours, *UNSTORABLE, *LOST_RACES, *OUTAGES, OSError):
         app.add_exception_handler(kind, handle)

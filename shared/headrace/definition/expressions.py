@@ -140,15 +140,7 @@ def _references(node: nodes.Node) -> Iterator[Reference]:
         if reference[0] not in _ENVIRONMENT.globals:
             yield reference
         return
-    children = list(node.iter_child_nodes())
-    guards = ("default", "defined", "undefined")
-    if isinstance(node, nodes.Filter | nodes.Test) and node.name in guards:
-        guarded = _spelled_out(children[0])
-        if guarded and guarded[0] == "globals":
-            # A global that has a fallback need not exist.
-            children = children[1:]
-            yield guarded[:1]
-    for child in children:
+    for child in node.iter_child_nodes():
         yield from _references(child)
 
 

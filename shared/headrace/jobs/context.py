@@ -7,7 +7,7 @@ from typing import Protocol
 from headrace.data.workspace import Workspace
 from headrace.model.states import Level
 from headrace.model.tables import Table
-from headrace.model.units import StagedFile, Unit
+from headrace.model.units import StagedFile, TableUnit, Unit
 from headrace.sandbox.pool import Sandbox
 from headrace.settings import Settings
 
@@ -44,8 +44,8 @@ class JobContext(Protocol):
     def note(self, message: str) -> None:
         """Record an event."""
 
-    def warn(self, message: str) -> None:
-        """Record a warning, which makes a successful execution `FINISHED_WARNING`."""
+    def warn(self, message: str, level: Level = Level.WARNING) -> None:
+        """Record and log a warning, which makes a successful run `FINISHED_WARNING`."""
 
     def doubt(self, message: str) -> None:
         """Report doubtful input: this fails the job under `strict`, and else warns."""
@@ -55,3 +55,6 @@ class JobContext(Protocol):
 
     async def table(self, code: str) -> Table:
         """The declaration of a table, whatever the letter case of `code`."""
+
+    async def read_table(self, code: str) -> TableUnit:
+        """The rows that a table holds now."""

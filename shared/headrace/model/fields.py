@@ -164,6 +164,8 @@ FreeText = Annotated[str, BeforeValidator(_spelling)]
 """Any text. A number or a boolean keeps its spelling."""
 Text = Annotated[FreeText, AfterValidator(_fit_to_store)]
 """Text that Postgres can store."""
+Message = Annotated[str, BeforeValidator(as_text)]
+"""Any value, written out for a person to read."""
 Value = Annotated[Any, AfterValidator(plain)]
 """Any JSON value."""
 Duration = Annotated[

@@ -1,13 +1,14 @@
 """Connections to Postgres."""
 
+import asyncio
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import asyncpg
 
 from headrace.errors import Unavailable
+from headrace.logs import log
 from headrace.settings import without_password
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ Db: TypeAlias = Connection | Pool
 """Either will do for one statement. A function that needs a transaction asks for a `Connection`."""
 
 OUTAGES = (
-    OSError,
+    Unavailable,
+    ConnectionError,
+    TimeoutError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.TooManyConnectionsError,
@@ -31,6 +34,11 @@ OUTAGES = (
     asyncpg.InternalClientError,
 )
 """What is raised while Postgres is away or restarting."""
+LOST_RACES = (asyncpg.DeadlockDetectedError, asyncpg.SerializationError)
+UNSTORABLE = (asyncpg.DataError, asyncpg.ProgramLimitExceededError, UnicodeError)
+"""What Postgres or its driver says of a value that it cannot hold, such as a NUL."""
+
+T = TypeVar("T")
 
 _SESSION = {"timezone": "UTC", "jit": "off"}
 
@@ -46,17 +54,18 @@ async def _no_reset(connection: Connection) -> None:
     """Sessions keep no state of ours, so the round trip that asyncpg spends on a reset is saved."""
 
 
-@contextmanager
-def _explained(url: str) -> Iterator[None]:
-    """Turns a failure to connect into one line that says how to fix it."""
+async def connect(url: str, **session: str) -> "asyncpg.Connection[asyncpg.Record]":
+    """A connection with these session settings, or one line that says how to get one."""
     if not url:
         raise Unavailable(
             "No Postgres is set: put its URL in HEADRACE_DATABASE_URL, "
             "or use `headrace up`, which starts a private one."
         )
+    # A URL may name its driver, as SQLAlchemy's do.
+    dsn = url.replace("+asyncpg://", "://", 1)
     try:
-        yield
-    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        return await asyncpg.connect(dsn, timeout=5, server_settings={**_SESSION, **session})
+    except (*OUTAGES, OSError, asyncpg.PostgresError, ValueError) as error:
         cause = " ".join(str(error).split()) or "no answer in time"
         raise Unavailable(
             f"Cannot reach Postgres at {without_password(url)} ({cause}): "
@@ -64,26 +73,34 @@ def _explained(url: str) -> Iterator[None]:
         ) from None
 
 
-def _dsn(url: str) -> str:
-    """Also takes a URL that names its driver, as SQLAlchemy's do."""
-    return url.replace("+asyncpg://", "://", 1)
-
-
-async def connect(url: str) -> "asyncpg.Connection[asyncpg.Record]":
-    """A connection of the caller's own, outside any pool."""
-    with _explained(url):
-        return await asyncpg.connect(_dsn(url), timeout=5, server_settings=_SESSION)
-
-
-async def open_pool(url: str, size: int = 10) -> Pool:
+async def open_pool(url: str, size: int = 10, **session: str) -> Pool:
     """A pool that has made its first connection."""
-    with _explained(url):
-        return await asyncpg.create_pool(
-            _dsn(url),
-            min_size=1,
-            max_size=size,
-            timeout=5,
-            init=_set_codecs,
-            reset=_no_reset,
-            server_settings=_SESSION,
+    return await asyncpg.create_pool(
+        connect=lambda *args, **kwargs: connect(url, **session),
+        min_size=1,
+        max_size=size,
+        init=_set_codecs,
+        reset=_no_reset,
+    )
+
+
+async def open_migrated_pool(url: str, size: int = 10, **session: str) -> Pool:
+    """A pool for a service, which cannot work on a database without Headrace's tables."""
+    pool = await open_pool(url, size, **session)
+    if await pool.fetchval("SELECT to_regclass('executions') IS NULL"):
+        await pool.close()
+        raise Unavailable(
+            f"The database at {without_password(url)} has no Headrace tables: "
+            "run `headrace migrate`."
         )
+    return pool
+
+
+async def patiently(work: Callable[[], Awaitable[T]]) -> T:
+    """Do something that is safe to repeat, again and again while Postgres is away."""
+    while True:
+        try:
+            return await work()
+        except (*OUTAGES, *LOST_RACES) as error:
+            log.warning("waiting for Postgres", error=repr(error))
+            await asyncio.sleep(0.5)

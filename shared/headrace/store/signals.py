@@ -9,12 +9,11 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from headrace.errors import Unavailable
 from headrace.logs import log
 from headrace.store.database import OUTAGES, Connection, Db, connect
 
 SCHEDULER = "headrace_scheduler"
-"""Something may be ready for admission."""
+"""These duties of the scheduler have work."""
 SETTLED = "headrace_settled"
 """These executions are final, or await approval."""
 PROGRESS = "headrace_progress"
@@ -67,7 +66,7 @@ async def listen(
                 await _until_lost(connection)
             finally:
                 connection.terminate()
-        except (Unavailable, *OUTAGES) as error:
+        except OUTAGES as error:
             log.warning("not listening to Postgres", error=str(error))
         await asyncio.sleep(0.5)
 

@@ -1,6 +1,7 @@
 """Executions, and what is recorded about them."""
 
 from sqlalchemy import (
+    ARRAY,
     JSON,
     BigInteger,
     Boolean,
@@ -11,11 +12,13 @@ from sqlalchemy import (
     Identity,
     Index,
     Integer,
+    LargeBinary,
     Table,
     Text,
     Uuid,
     text,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from headrace.store.schema.base import metadata, moment, required, stamped
 
@@ -28,16 +31,22 @@ executions = Table(
     required("origin", Text),
     required("mode", Text),
     required("trigger", Text),
+    required("trigger_data", JSON),
     required("variables", JSON),
     required("files", JSON),
     required("executed_by", BigInteger, ForeignKey("users.id")),
     Column("parent_id", Uuid, ForeignKey("executions.id")),
-    # The first ancestor, or the execution itself. Its id is the family's place in the queue.
-    required("root_id", Uuid),
+    Column("parent_job", Text),
+    # From the root down to the parent.
+    required("ancestors", ARRAY(Uuid)),
+    # What may start only one execution: an idempotency key, a tick, a parent's job.
+    Column("once_key", LargeBinary),
+    Column("once_digest", LargeBinary),
     required("priority", Integer),
     required("status", Text),
     Column("error", Text),
-    Column("waiting_for", JSON),
+    Column("waiting_for", JSONB),
+    required("cancel_cleanup", Boolean, default="false"),
     # An unfinished execution is in one place: queued for a worker, held by one, or set aside
     # until `wake_at` or until something wakes it.
     required("queued", Boolean),
@@ -51,6 +60,8 @@ executions = Table(
     stamped("created_at"),
     moment("started_at"),
     moment("finished_at"),
+    # For an execution that resumes another: when the first of them started.
+    moment("first_started_at"),
     CheckConstraint(
         "(finished_at IS NOT NULL) = "
         "(status IN ('CANCELLED', 'FAILED', 'FINISHED_SUCCESS', 'FINISHED_WARNING'))",
@@ -60,6 +71,7 @@ executions = Table(
         "queued::int + num_nonnulls(worker_id, wake_at, finished_at) <= 1",
         name="executions_one_place_check",
     ),
+    Index("executions_once", "once_key", unique=True, postgresql_where="once_key IS NOT NULL"),
     Index("executions_by_pipeline", "pipeline_id", "id"),
     Index("executions_by_status", "status", "id"),
     Index("executions_by_origin", text("upper(origin)"), "id"),

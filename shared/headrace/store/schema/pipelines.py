@@ -30,7 +30,6 @@ pipelines = Table(
     Column("location", Text),
     required("pool", Text),
     required("origins", JSONB),
-    required("conflicts", ARRAY(Text)),
     required("owner_id", BigInteger, ForeignKey("users.id")),
     required("draft", Text),
     required("draft_revision", Integer, default="1"),
@@ -62,6 +61,15 @@ versions = Table(
     required("published_by", BigInteger, ForeignKey("users.id")),
     stamped("published_at"),
     UniqueConstraint("pipeline_id", "number"),
+)
+
+# Declared by the first pipeline, and binding on both.
+conflicts = Table(
+    "conflicts",
+    metadata,
+    required("pipeline_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
+    required("other_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
+    Index("conflicts_by_other", "other_id"),
 )
 
 origin_states = Table(

@@ -1,0 +1,103 @@
+"""A pipeline's settings: all that is not drafted and published."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from headrace.definition.schema import Identifier
+from headrace.errors import Invalid, Problem, nearest
+from headrace.model.fields import (
+    Code,
+    Label,
+    Name,
+    OneOrMany,
+    Strict,
+    Text,
+    lowered,
+    matching,
+    refusing,
+    shown,
+)
+from headrace.model.scalars import SpelledBool, SpelledFloat, as_text
+
+
+def _one_value(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        raise ValueError(f"should be one value, not {shown(value)}")
+    return as_text(value) if isinstance(value, SpelledFloat | SpelledBool) else value
+
+
+VariableValue = Annotated[Any, AfterValidator(_one_value)]
+"""A value whose type the definition will decide, so that until then it keeps its spelling."""
+OriginCode = Annotated[
+    Text, matching(r"[A-Za-z0-9_][\w-]{0,49}", "1 to 50 letters, digits, _ or -")
+]
+Title = Annotated[Text, matching(r"\s*\S.{1,198}\S\s*", "3 to 200 characters")]
+
+
+class Origin(Strict):
+    code: OriginCode
+    title: Text = ""
+    description: Text = ""
+    variables: dict[Identifier, VariableValue] = Field(default_factory=dict)
+    """Fixed values: no request can set these."""
+    restricted: bool = False
+
+
+def _distinct(origins: list[Origin]) -> None:
+    seen = set()
+    for origin in origins:
+        if origin.code.upper() in seen:
+            raise ValueError(f"the origin {origin.code!r} is listed twice")
+        seen.add(origin.code.upper())
+
+
+OriginList = Annotated[list[Origin], refusing(_distinct)]
+
+
+class PipelineSettings(Strict):
+    """In a manifest or an edit, a setting that is left out stays as it is."""
+
+    title: Title = ""
+    """The pipeline's code, unless given."""
+    description: Text = ""
+    tags: OneOrMany[Label] = Field(default_factory=list)
+    type: Annotated[Literal["normal", "flow"], BeforeValidator(lowered)] = "normal"
+    """A flow has no `load` jobs."""
+    visibility: Literal["private", "public_read_only", "public"] = "private"
+    location: Label | None = None
+    pool: Name = "default"
+    """The pool of workers that runs it."""
+    origins: OriginList = Field(default_factory=list)
+    """If none is listed, there is one with the pipeline's code."""
+    conflicts: OneOrMany[Code] = Field(default_factory=list)
+    """Pipelines that never run at the same time as this one. It may name itself."""
+
+    def changed_by(self, edit: "PipelineSettings") -> "PipelineSettings":
+        given = edit.model_fields_set & PipelineSettings.model_fields.keys()
+        return self.model_copy(update={name: getattr(edit, name) for name in given})
+
+
+class PipelineDocument(PipelineSettings):
+    """A `kind: pipeline` document, less its `kind`."""
+
+    code: Code
+    """Unique in any letter case. It never changes."""
+    definition: Any = None
+
+
+def origins_of(code: str, title: str, listed: Sequence[Origin]) -> Sequence[Origin]:
+    return listed or [Origin.model_construct(code=code, title=title)]
+
+
+def choose_origin(origins: Sequence[Origin], wanted: str | None) -> Origin:
+    """The origin with that code in any letter case, or the only one."""
+    if wanted is None and len(origins) == 1:
+        return origins[0]
+    for origin in origins:
+        if wanted is not None and origin.code.upper() == wanted.upper():
+            return origin
+    fault = "say which origin to run" if wanted is None else f"unknown origin {shown(wanted)}"
+    hint = nearest(wanted or "", [origin.code for origin in origins])
+    raise Invalid.of([Problem(fault + hint, ("origin",))])

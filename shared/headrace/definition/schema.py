@@ -1,0 +1,117 @@
+"""A definition: the part of a pipeline that is drafted, validated, published and run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag
+
+from headrace.definition.switches import Origins
+from headrace.model.fields import Duration, Label, Name, OneOrMany, Strict, Text, lowered, matching
+
+Identifier = Annotated[
+    Text, matching(r"[^\W\d]\w{0,99}", "letters, digits or _, and not start with a digit")
+]
+"""A name that an expression can spell after a dot."""
+_Bare = BeforeValidator(lambda value: {} if value is None else value)
+
+
+class Variable(Strict):
+    type: Annotated[
+        Literal["text", "integer", "number", "boolean", "date", "choice"], BeforeValidator(lowered)
+    ] = "text"
+    required: bool = False
+    """Whether a run is refused if neither its origin, its request nor `default` gives a value."""
+    default: Any = None
+    """A value, or an expression over `globals`, `run` and the variables above this one."""
+    choices: list[Text] = Field(default_factory=list)
+    """For the type `choice`, the values to choose from."""
+    title: Text = ""
+    description: Text = ""
+
+
+class FileInput(Strict):
+    required: bool = False
+    title: Text = ""
+    description: Text = ""
+
+
+class Retry(Strict):
+    attempts: int = Field(3, ge=1, le=1000)
+    """How often the job is tried, the first time included."""
+    delay: Duration = 1
+    """The wait before the second try."""
+    backoff: float = Field(1, ge=1, le=100)
+    """Each later wait is this many times the one before, up to a day."""
+
+    def wait_after(self, tries: int) -> float:
+        return min(self.delay * self.backoff ** min(tries - 1, 100), max(self.delay, 86400))
+
+
+class Position(Strict):
+    x: float
+    y: float
+
+
+class Job(Strict):
+    name: Name
+    """Unique in the pipeline."""
+    type: Text
+    title: Text = ""
+    params: Annotated[dict[str, Any], _Bare] = Field(default_factory=dict, alias="with")
+    """The parameters of the job's type."""
+    inputs: dict[Name, OneOrMany[Text]] = Field(default_factory=dict)
+    """For each port, the `JOB` or `JOB.PORT` that feeds it, or a list of them."""
+    needs: OneOrMany[Text] = Field(default_factory=list)
+    """Jobs that must have succeeded."""
+    origins: Origins | None = None
+    when: Any = True
+    """An expression. If it is false, the job is switched off."""
+    for_each: Any = None
+    """A list, or an expression that gives one. The job runs once for each `item`."""
+    timeout: Duration | None = None
+    """For each try."""
+    retry: Retry | None = None
+    effects: bool | None = None
+    """Whether the job changes anything outside Headrace, if not as its type says."""
+    position: Position | None = None
+    """Where an editor draws the job."""
+
+
+class Goto(Strict):
+    goto: Text
+    """A later stage."""
+
+
+Rule = Annotated[
+    Annotated[Literal["continue", "stop"], BeforeValidator(lowered), Tag("<word>")]
+    | Annotated[Goto, Tag("<goto>")],
+    Discriminator(lambda rule: "<goto>" if isinstance(rule, dict | Goto) else "<word>"),
+]
+
+
+class Stage(Strict):
+    name: Label
+    title: Text = ""
+    parallel: bool = False
+    jobs: list[Job]
+    always: bool = False
+    """Clean-up: no stop, goto, timeout or cancel passes over this stage."""
+    commit: bool = False
+    """Commit what has been staged when this stage ends, though further loads lie ahead."""
+    on_success: Rule = "continue"
+    on_failure: Rule = "stop"
+    proceed_after: Duration | None = None
+    """In a serial stage, start the next job once the one before has run this long."""
+
+
+class Definition(Strict):
+    variables: dict[Identifier, Annotated[Variable, _Bare]] = Field(default_factory=dict)
+    files: dict[Identifier, Annotated[FileInput, _Bare]] = Field(default_factory=dict)
+    """The files that a request uploads."""
+    max_parallel_jobs: int = Field(10, ge=1, le=25)
+    """How many jobs of a parallel stage run at a time."""
+    strict: bool = True
+    """Whether doubtful input is an error, or only a warning."""
+    timeout: Duration | None = None
+    timeout_type: Literal["error", "duration"] = "error"
+    """Whether reaching `timeout` fails the execution, or ends it cleanly."""
+    stages: list[Stage] = Field(min_length=1)

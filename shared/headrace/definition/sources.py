@@ -1,0 +1,81 @@
+"""Moves a definition's text, comments included, out of a manifest and back into one."""
+
+import difflib
+import io
+import re
+import textwrap
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import SafeRepresenter
+
+from headrace.definition.documents import Document
+from headrace.model.scalars import SpelledBool, SpelledFloat, resolve
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def text(self, data: str) -> Any:
+        style = "|" if "\n" in data else None if resolve(data) == data else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
+
+    def spelled(self, data: SpelledFloat | SpelledBool) -> Any:
+        kind = "float" if isinstance(data, float) else "bool"
+        return self.represent_scalar(f"tag:yaml.org,2002:{kind}", data.text)
+
+
+_Representer.add_representer(str, _Representer.text)
+_Representer.add_representer(SpelledFloat, _Representer.spelled)
+_Representer.add_representer(SpelledBool, _Representer.spelled)
+
+
+def to_yaml(value: Any) -> str:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Representer = _Representer
+    yaml.default_flow_style = False
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 100
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    out = io.StringIO()
+    yaml.dump(value, out)
+    return out.getvalue()
+
+
+def source_of(text: str, document: Document, key: str) -> str:
+    """The value of a top-level key as a text of its own: as typed, wherever it can stand alone."""
+    span = document.spans.get(key)
+    if span is None or not span.self_contained:
+        return to_yaml(document.value[key])
+    if span.in_brackets:
+        line_start = text.rfind("\n", 0, span.start) + 1
+        margin = text[line_start : span.start]
+        return (
+            textwrap.dedent((margin if margin.isspace() else "") + text[span.start : span.end])
+            + "\n"
+        )
+    indent = span.start - text.rfind("\n", 0, span.start) - 1
+    after_key, *lines = text[span.key_end : span.end].split("\n")
+    # Comments further out than the block belong to what follows it.
+    while lines and (not lines[-1].strip() or lines[-1][:indent].strip()):
+        lines.pop()
+    lines = [re.sub(rf"^ {{0,{indent}}}", "", line) for line in lines]
+    if comment := after_key.partition("#")[2]:
+        lines.insert(0, f"#{comment}")
+    return "\n".join(lines) + "\n"
+
+
+def under_key(key: str, source: str) -> str:
+    """The reverse of `source_of`."""
+    body = re.sub(r"^(%.*\n|(---|\.\.\.)(\s+|$))", "", source, flags=re.MULTILINE)
+    indented = re.sub(r"^(?=.)", "  ", body, flags=re.MULTILINE)
+    return f"{key}:\n{indented.rstrip(chr(10))}\n"
+
+
+def diff(old: str, new: str, old_name: str, new_name: str) -> str:
+    """A unified diff, which is empty if the texts are the same."""
+    lines = difflib.unified_diff(
+        old.splitlines(), new.splitlines(), old_name, new_name, lineterm=""
+    )
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,89 @@
+"""Gives each variable of an execution its typed value."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from headrace.definition.expressions import BadExpression, Scope, render
+from headrace.definition.pipeline import Origin
+from headrace.definition.schema import Variable
+from headrace.errors import Invalid, Problem, nearest
+from headrace.model.fields import shown
+from headrace.model.scalars import as_text
+
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def _integer(text: str) -> int:
+    if not re.fullmatch(r"[-+]?[0-9]{1,100}(\.0+)?", text):
+        raise ValueError
+    return int(text.partition(".")[0])
+
+
+def _number(text: str) -> float:
+    if "_" in text or not math.isfinite(number := float(text)):
+        raise ValueError
+    return int(text) if text.lstrip("+-").isdigit() else number
+
+
+_READERS = {
+    "integer": (_integer, "a whole number"),
+    "number": (_number, "a number such as 1.5"),
+    "boolean": (lambda text: _BOOLEANS[text.lower()], "true or false"),
+    "date": (lambda text: date.fromisoformat(text).isoformat(), "a date such as 2026-03-31"),
+}
+
+
+def typed(variable: Variable, value: Any) -> Any:
+    """`value` as the variable's type. Raises `ValueError` with the reason if it is not one."""
+    if isinstance(value, dict | list | tuple):
+        raise ValueError(f"should be one value, not {shown(value)}")
+    text = as_text(value)
+    if variable.type == "text":
+        return None if value is None else text
+    if not (text := text.strip()):
+        return None
+    if variable.type == "choice":
+        if text not in variable.choices:
+            raise ValueError(f"{shown(text)} is not a choice{nearest(text, variable.choices)}")
+        return text
+    read, expected = _READERS[variable.type]
+    try:
+        return read(text)
+    except (ValueError, KeyError):
+        raise ValueError(f"{shown(text)} is not {expected}") from None
+
+
+def unknown_variables(declared: Mapping[str, Variable], given: Mapping[str, Any]) -> list[Problem]:
+    return [
+        Problem(f"unknown variable {shown(name)}{nearest(name, declared)}", ("variables", name))
+        for name in given
+        if name not in declared
+    ]
+
+
+def bind(
+    declared: Mapping[str, Variable], origin: Origin, given: Mapping[str, Any], scope: Scope
+) -> dict[str, Any]:
+    """The origin's value is fixed; else what is given wins over the default."""
+    problems = unknown_variables(declared, given)
+    values: dict[str, Any] = {}
+    for name, variable in declared.items():
+        values[name] = None
+        try:
+            if name in origin.variables:
+                if name in given:
+                    raise ValueError(f"the origin {origin.code} fixes {name!r}, so leave it out")
+                value = typed(variable, origin.variables[name])
+            elif (value := typed(variable, given.get(name))) is None:
+                value = typed(variable, render(variable.default, {**scope, "vars": values}))
+            if variable.required and value in (None, ""):
+                raise ValueError(f"the variable {name!r} is required")
+            values[name] = value
+        except (ValueError, BadExpression) as error:
+            problems.append(Problem(str(error), ("variables", name)))
+    if problems:
+        raise Invalid.of(problems)
+    return values

@@ -1,0 +1,103 @@
+"""What a worker tells the scheduler about an execution, and what Postgres keeps of it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import Field, TypeAdapter
+
+from headrace.model.states import JobStatus, Level, Status
+from headrace.model.units import Unit
+
+WHOLE_JOB = -1
+"""In place of the index of a `for_each` item."""
+LOG = "log"
+"""The type of an entry that is no event."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(slots=True)
+class JobRecord:
+    """All that is known of a job, or of one item of it. The runner can go on from these alone."""
+
+    name: str
+    item: int = WHOLE_JOB
+    status: JobStatus = JobStatus.PENDING
+    error: str | None = None
+    """Why it failed, or was skipped or cancelled."""
+    off: bool = False
+    """Skipped by `origins` or `when`, not for want of anything."""
+    warned: bool = False
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    tries: int = 0
+    tried_at: datetime | None = None
+    effects: bool = False
+    """The running try may have changed something outside."""
+    waiting: bool = False
+    """The running try only waits, so it can be taken up again anywhere."""
+    retry_at: datetime | None = None
+    items: list[Any] | None = None
+    """The list of a `for_each`, fixed when the job starts."""
+    values: dict[str, Any] = field(default_factory=dict)
+    metrics: dict[str, int | float] = field(default_factory=dict)
+    outputs: dict[str, list[Annotated[Unit, Field(discriminator="kind")]]] = field(
+        default_factory=dict
+    )
+    staged: list[dict[str, Any]] = field(default_factory=list)
+
+
+_RECORD = TypeAdapter(JobRecord)
+
+
+def dump_record(record: JobRecord) -> str:
+    return _RECORD.dump_json(record).decode()
+
+
+def load_record(text: str) -> JobRecord:
+    return _RECORD.validate_json(text)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An event, or lines of a log."""
+
+    type: str
+    message: str
+    level: Level = Level.INFO
+    job: str | None = None
+    at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    status: Status
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    """The worker gives an unfinished execution back."""
+
+    until: datetime | None
+    """None if only a child's end can wake it."""
+    children: tuple[UUID, ...] = ()
+
+
+@dataclass(slots=True)
+class Report:
+    execution_id: UUID
+    attempt: int
+    number: int
+    """From 1 in each attempt. A report is recorded only straight after the one before it."""
+    jobs: list[tuple[str, int, str]] = field(default_factory=list)
+    """Name, item and dumped record."""
+    entries: list[Entry] = field(default_factory=list)
+    ending: Ending | None = None
+    pause: Pause | None = None
+    awaited: bool = False
+    """The worker waits to hear that this has been recorded."""

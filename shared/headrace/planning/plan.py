@@ -1,0 +1,82 @@
+"""A definition with its job types looked up and its references worked out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from headrace.definition.expressions import BadExpression, Reference, references, templates_in
+from headrace.definition.schema import Definition, Job
+from headrace.definition.switches import applies_to
+from headrace.errors import KeyPath
+from headrace.jobs.declaration import JobType
+from headrace.model.units import UnitKind
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedJob:
+    job: Job
+    type: JobType[Any]
+    stage: int
+    order: int
+    """Its place among all the jobs of the definition."""
+    path: KeyPath
+    after: frozenset[str]
+    """The jobs that it names in `inputs`, `needs` or an expression."""
+    roots: frozenset[str]
+    """The first names of its expressions, such as `globals`."""
+
+    @property
+    def name(self) -> str:
+        return self.job.name
+
+    def is_for(self, origin: str) -> bool:
+        return self.job.origins is None or applies_to(self.job.origins, origin)
+
+
+def expressions_of(job: Job, job_type: JobType[Any]) -> Iterator[tuple[KeyPath, str]]:
+    """Each text of a job that is evaluated, with its path in the job."""
+    for path, text, _ in templates_in({"when": job.when, "for_each": job.for_each}):
+        yield path, text
+    for path, text, left_alone in templates_in(job.params, job_type.verbatim):
+        if not left_alone:
+            yield ("with", *path), text
+
+
+def _planned(job: Job, job_type: JobType[Any], order: int, stage: int, index: int) -> PlannedJob:
+    named: list[Reference] = []
+    for _, text in expressions_of(job, job_type):
+        # Validation reports it.
+        with suppress(BadExpression):
+            named += references(text)
+    after = {*job.needs, *(name[1] for name in named if name[0] == "jobs" and len(name) > 1)}
+    after.update(edge.partition(".")[0] for edges in job.inputs.values() for edge in edges)
+    path = ("stages", stage, "jobs", index)
+    roots = frozenset(name[0] for name in named)
+    return PlannedJob(job, job_type, stage, order, path, frozenset(after), roots)
+
+
+class Plan:
+    """Leaves out a job whose type is not in `types`, and one whose name is already taken."""
+
+    def __init__(self, definition: Definition, types: Mapping[str, JobType[Any]]) -> None:
+        self.definition = definition
+        self.jobs: dict[str, PlannedJob] = {}
+        self.stages: list[list[PlannedJob]] = [[] for _ in definition.stages]
+        self.givers: dict[UnitKind, list[PlannedJob]] = defaultdict(list)
+        for at, stage in enumerate(definition.stages):
+            for index, job in enumerate(stage.jobs):
+                if job.type in types and job.name not in self.jobs:
+                    self._add(_planned(job, types[job.type], len(self.jobs), at, index))
+        self.loads = [job for job in self.jobs.values() if job.type.stages_rows]
+        self.roots = frozenset().union(*(job.roots for job in self.jobs.values()))
+
+    def _add(self, planned: PlannedJob) -> None:
+        self.jobs[planned.name] = planned
+        self.stages[planned.stage].append(planned)
+        for kind in {port.kind for port in planned.type.outputs}:
+            self.givers[kind].append(planned)
+
+    def is_parallel(self, job: PlannedJob) -> bool:
+        return self.definition.stages[job.stage].parallel
