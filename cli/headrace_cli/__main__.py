@@ -1,0 +1,3 @@
+from headrace_cli.main import main
+
+main()

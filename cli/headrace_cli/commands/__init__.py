@@ -1,0 +1,5 @@
+"""The commands. Every module here has a Typer named `app`, and is found by `main`.
+
+An `app` with a name is a group; the commands of one without stand at the top level. All modules
+are imported for `headrace --help`, so anything slow to import belongs inside a function.
+"""

@@ -1,0 +1,52 @@
+import asyncio
+from contextlib import ExitStack, contextmanager
+
+import asyncpg
+
+from headrace_cli.home import Home
+from headrace_cli.launch.postgres import PrivatePostgres
+from headrace_cli.launch.process import Process
+from headrace_cli.launch.redis import PrivateRedis
+from tests.support.waiting import eventually
+
+
+@contextmanager
+def _running(kind, folder):
+    home = Home(folder)
+    home.claim()
+    with ExitStack() as held:
+        store = kind(home, held)
+        process = Process(store.prepare(), home)
+        process.start()
+        try:
+            eventually(lambda: store.ready() or process.status is not None)
+            assert process.status is None, process.last_words()
+            yield store.url
+        finally:
+            process.ask_to_stop()
+            eventually(lambda: process.status is not None)
+
+
+def bare_postgres(folder):
+    """A Postgres with no service on it; gives its URL."""
+    return _running(PrivatePostgres, folder)
+
+
+def bare_redis(folder):
+    return _running(PrivateRedis, folder)
+
+
+def execute(url, statement):
+    async def run():
+        connection = await asyncpg.connect(url)
+        try:
+            return await connection.fetch(statement)
+        finally:
+            await connection.close()
+
+    return asyncio.run(run())
+
+
+def create_database(url, name, template="template0"):
+    execute(url, f"CREATE DATABASE {name} TEMPLATE {template}")
+    return f"{url.rpartition('/')[0]}/{name}"
