@@ -1,0 +1,54 @@
+PYTHON ?= python3
+PORT ?= 8420
+BIN := .venv/bin
+
+.DEFAULT_GOAL := help
+.PHONY: help install run demo test check lint format bench constraints stores
+
+help: ## List these tasks
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+install: .venv/.installed stores ## Install .venv/bin/headrace, and Postgres and Redis if missing
+
+run: install ## Start a server, load the example, and keep serving (PORT=8420)
+	@scripts/quickstart.sh serve $(PORT)
+
+demo: install ## Start a server, load the example, and stop
+	@scripts/quickstart.sh stop 0
+
+test: check ## Install everything and run all checks
+
+check: lint stores ## Lint, then run the tests
+	$(BIN)/pytest -n 2
+
+lint: .venv/.installed-dev ## Check style, types and layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.installed-dev ## Format the code and apply safe fixes
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: install ## Run the benchmarks
+	$(BIN)/python -m benchmarks
+
+constraints: | $(BIN)/uv ## Pin the dependencies again (UPGRADE=1 takes the newest)
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command 'make constraints' \
+		$(if $(UPGRADE),--upgrade) --output-file constraints.txt
+
+stores: .venv/.installed
+	@scripts/install-stores.sh $$($(BIN)/python -m headrace_cli.launch.programs)
+
+$(BIN)/uv:
+	@scripts/make-venv.sh $(PYTHON)
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	@scripts/install-python.sh .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed
+	@scripts/install-python.sh '.[dev]'
+	@touch $@
