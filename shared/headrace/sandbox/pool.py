@@ -5,6 +5,7 @@ import marshal
 import pickle
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, ParamSpec, TypeVar, cast
 
@@ -24,13 +25,38 @@ LARGE_IDLE_SECONDS = 2.0
 """A child that has grown large stays just long enough for the next step of the same load."""
 
 
+class _Idle:
+    """Children that wait for work, each for a limited time."""
+
+    def __init__(self) -> None:
+        self._timers: dict[Child, asyncio.TimerHandle] = {}
+
+    def add(self, child: Child, seconds: float) -> None:
+        self._timers[child] = asyncio.get_running_loop().call_later(seconds, self._retire, child)
+
+    def take(self) -> Child | None:
+        """The one that was added last, so that the others can retire."""
+        while self._timers:
+            child, timer = self._timers.popitem()
+            timer.cancel()
+            if not child.ended.done():
+                return child
+        return None
+
+    def _retire(self, child: Child) -> None:
+        del self._timers[child]
+        child.kill()
+
+
 class Sandbox:
     """Starts nothing until it is used."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._spawner = Spawner(settings.child_memory_bytes)
-        self._idle: dict[Child, asyncio.TimerHandle] = {}
+        self._warm = _Idle()
+        self._spares = _Idle()
+        self._forking: asyncio.Task[None] | None = None
 
     async def call(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a module-level function in a child. Cancelling this kills the child.
@@ -50,7 +76,7 @@ class Sandbox:
             # Nothing is known about the state that the exception left behind.
             child.kill()
             raise self._crash(outcome)
-        self._rest(child, LARGE_IDLE_SECONDS if peak_bytes > LARGE_BYTES else IDLE_SECONDS)
+        self._warm.add(child, LARGE_IDLE_SECONDS if peak_bytes > LARGE_BYTES else IDLE_SECONDS)
         if isinstance(outcome, Refused):
             raise outcome.error()
         return cast(R, outcome.value)
@@ -67,25 +93,32 @@ class Sandbox:
 
         However this ends, nothing that the script started is left alive.
         """
-        child = await self._spawner.spawn()
+        child = self._spares.take() or await self._spawner.spawn()
         try:
             child.listener = listener
             child.entrust(folder)
             child.send(marshal.dumps((language, source, str(folder), dict(env))))
+            self._forking = self._forking or asyncio.create_task(self._fork_spare())
             return await child.wait()
         finally:
             await child.stop()
 
     async def close(self) -> None:
-        for child in list(self._idle):
-            self._retire(child)
+        if self._forking:
+            await self._forking
         await self._spawner.close()
+
+    async def _fork_spare(self) -> None:
+        """Fork for the next script while this one runs. If that fails, the next one will say so."""
+        try:
+            with suppress(JobFailed):
+                self._spares.add(await self._spawner.spawn(), IDLE_SECONDS)
+        finally:
+            self._forking = None
 
     async def _hand_over(self, request: bytes) -> Child:
         """A child that has taken the request. One that died while idle is passed over."""
-        while self._idle:
-            child, timer = self._idle.popitem()
-            timer.cancel()
+        while child := self._warm.take():
             if await _accepts(child, request):
                 return child
         child = await self._spawner.spawn()
@@ -93,13 +126,6 @@ class Sandbox:
         if not await _accepts(child, request):
             raise self._death(await child.wait())
         return child
-
-    def _rest(self, child: Child, seconds: float) -> None:
-        self._idle[child] = asyncio.get_running_loop().call_later(seconds, self._retire, child)
-
-    def _retire(self, child: Child) -> None:
-        self._idle.pop(child).cancel()
-        child.kill()
 
     def _death(self, ending: Ending) -> JobFailed:
         return JobFailed(ending.explain("the child process", self._settings))

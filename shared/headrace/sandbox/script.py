@@ -1,7 +1,7 @@
 """How a child turns into a user's script."""
 
 # pathlib would add its imports to every fork.
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH118, PTH123
 
 import builtins
 import os

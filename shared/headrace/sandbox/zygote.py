@@ -23,6 +23,8 @@ def main(memory_bytes: int) -> None:
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    # Scripts return their values as JSON, and the import would take longer than the fork.
+    import_module("json")
     # A collection would write to every inherited object, and so copy the pages that hold them.
     gc.freeze()
     while descriptors := socket.recv_fds(requests, 1, DESCRIPTORS)[1]:

@@ -1,0 +1,126 @@
+"""One HTTP exchange: a request, its redirects, and the body of the answer as a stream."""
+
+import os
+import ssl
+import zlib
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from urllib.parse import quote, urlencode
+
+import httpx
+
+from headrace.connections.transport import root_cause
+from headrace.errors import JobFailed
+
+MAX_REDIRECTS = 10
+_CHUNK_BYTES = 64 * 1024
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+def build_request(
+    client: httpx.AsyncClient,
+    method: str,
+    url: str,
+    query: Mapping[str, Sequence[str]],
+    headers: Mapping[str, str],
+    content: bytes | None,
+) -> httpx.Request:
+    """`query` is added to the URL's own, which stays as it was written."""
+    try:
+        target = httpx.URL(url)
+        if added := urlencode(query, doseq=True, quote_via=quote).encode():
+            target = target.copy_with(query=b"&".join(filter(None, (target.query, added))))
+        _require_web_address(target)
+        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+        return client.build_request(method, target, headers=encoded, content=content)
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise JobFailed(f"`url` is not valid: {error}") from None
+
+
+def describe(request: httpx.Request) -> str:
+    """The method and the URL, less the parts that may hold a credential."""
+    url = request.url
+    return f"{request.method} {url.scheme}://{url.netloc.decode()}{url.path}"
+
+
+@asynccontextmanager
+async def exchange(
+    client: httpx.AsyncClient, request: httpx.Request
+) -> AsyncIterator[httpx.Response]:
+    """The answer at the end of the redirects, with its body not yet read."""
+    first = request
+    for _ in range(MAX_REDIRECTS + 1):
+        with _explained(request):
+            response = await client.send(request, stream=True)
+            try:
+                if response.next_request is None:
+                    yield response
+                    return
+            finally:
+                await response.aclose()
+            request = await _redirected(client, request, response.next_request)
+    raise JobFailed(f"{describe(first)} was redirected more than {MAX_REDIRECTS} times")
+
+
+async def body_chunks(response: httpx.Response) -> AsyncIterator[bytes]:
+    """The body, unpacked a little at a time: httpx would unpack all it has read, however large."""
+    encoding = response.headers.get("content-encoding", "").lower()
+    packed = encoding in ("gzip", "x-gzip", "deflate")
+    if not packed and encoding not in ("", "identity"):
+        raise httpx.DecodingError(f"the answer is packed as {encoding!r}, and only gzip is read")
+    unpacker = None
+    async for data in response.aiter_raw():
+        if not packed:
+            yield data
+        while packed and data:
+            if unpacker is None or unpacker.eof:
+                unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
+            yield unpacker.decompress(data, _CHUNK_BYTES)
+            data = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
+    if unpacker and not unpacker.eof:
+        yield unpacker.flush()
+        if not unpacker.eof:
+            raise httpx.DecodingError("the packed answer was cut off")
+
+
+def same_origin(old: httpx.URL, new: httpx.URL) -> bool:
+    """A move from HTTP to HTTPS on the standard ports counts as staying."""
+    upgraded = (old.scheme, old.port, new.scheme, new.port) == ("http", None, "https", None)
+    return old.host == new.host and (upgraded or (old.scheme, old.port) == (new.scheme, new.port))
+
+
+async def _redirected(
+    client: httpx.AsyncClient, old: httpx.Request, new: httpx.Request
+) -> httpx.Request:
+    _require_web_address(new.url)
+    if same_origin(old.url, new.url):
+        if "cookie" in old.headers:
+            new.headers.setdefault("cookie", old.headers["cookie"])
+        return new
+    if await new.aread():
+        raise JobFailed(
+            f"{describe(old)} was redirected to another origin, {describe(new)}, and the body is"
+            " not sent there; put that address in `url` if you trust it"
+        )
+    return httpx.Request(new.method, new.url, headers=client.headers, extensions=new.extensions)
+
+
+def _require_web_address(url: httpx.URL) -> None:
+    if url.scheme not in ("http", "https") or not url.host:
+        raise httpx.InvalidURL("an address needs http:// or https://, and a host")
+    if url.port is not None and not 0 < url.port < 65536:
+        raise httpx.InvalidURL(f"the port {url.port} is not between 1 and 65535")
+
+
+@contextmanager
+def _explained(request: httpx.Request) -> Iterator[None]:
+    try:
+        yield
+    except httpx.ConnectTimeout:
+        raise JobFailed(f"{describe(request)} failed: timed out while connecting") from None
+    except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError, ssl.SSLError) as error:
+        cause = root_cause(error)
+        reason = str(error) or str(cause) or "the connection was closed"
+        if isinstance(cause, OSError) and cause.errno and not isinstance(cause, ssl.SSLError):
+            reason = os.strerror(cause.errno)
+        raise JobFailed(f"{describe(request)} failed: {reason}") from None

@@ -1,0 +1,96 @@
+"""What the `shell` and `python` job types share."""
+
+import asyncio
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from headrace.errors import JobFailed
+from headrace.jobs.context import JobContext
+from headrace.jobs.declaration import Result
+from headrace.jobs.parsing import parse_json
+from headrace.model.fields import Strict, Text, matching, shown
+from headrace.model.scalars import as_text
+from headrace.model.states import Level
+from headrace.sandbox import folders
+from headrace.sandbox.pool import Language
+from headrace.settings import Settings
+
+_GATHER_SECONDS = 0.05
+_GATHER_CHARACTERS = 64 * 1024
+
+VariableName = Annotated[
+    Text, matching(r"[A-Za-z_][A-Za-z0-9_]*", "letters, digits or _, and not start with a digit")
+]
+
+
+class ScriptParams(Strict):
+    script: Text
+    """The code. `${...}` in it is left alone: pass values through `env`."""
+    env: dict[VariableName, Annotated[Text, BeforeValidator(as_text)]] = Field(default_factory=dict)
+    """Environment variables. Each value becomes text; a list or a mapping becomes JSON."""
+
+
+class _GatheredLog:
+    """Joins lines that come in quick succession, so that a flood makes few calls to the log."""
+
+    def __init__(self, ctx: JobContext) -> None:
+        self._ctx = ctx
+        self._lines = ""
+        self._level = Level.INFO
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, lines: str, level: Level) -> None:
+        if level is not self._level or len(self._lines) >= _GATHER_CHARACTERS:
+            self.flush()
+        self._level = level
+        self._lines += lines
+        if not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_GATHER_SECONDS, self.flush)
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        lines, self._lines, self._timer = self._lines, "", None
+        if lines:
+            self._ctx.log(lines.removesuffix("\n"), self._level)
+
+
+async def run_script(language: Language, params: ScriptParams, ctx: JobContext) -> Result:
+    folder = Path(tempfile.gettempdir(), f"headrace-{secrets.token_hex(12)}")
+    values_file = folder / "values.json"
+    env = {
+        "PYTHONUNBUFFERED": "1",
+        "TMPDIR": str(folder),
+        **params.env,
+        "HEADRACE_VALUES": str(values_file),
+    }
+    log = _GatheredLog(ctx)
+    try:
+        ending = await ctx.sandbox.run_script(language, params.script, folder, env, log.add)
+        if ending.status != 0:
+            raise JobFailed(ending.explain("the script", ctx.settings))
+        return Result(values=_read_values(values_file, ctx.settings))
+    finally:
+        log.flush()
+        await asyncio.shield(asyncio.to_thread(folders.remove, folder))
+
+
+def _read_values(path: Path, settings: Settings) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    advice = 'write one JSON object to it, such as {"count": 3}'
+    if not path.is_file():
+        raise JobFailed(f"$HEADRACE_VALUES is not a plain file; {advice}")
+    if path.stat().st_size > settings.max_values_bytes:
+        raise JobFailed(f"$HEADRACE_VALUES is larger than {settings.limit('max_values_bytes')}")
+    try:
+        values = parse_json(path.read_text("utf-8-sig").strip() or "{}")
+    except (OSError, ValueError) as error:
+        raise JobFailed(f"$HEADRACE_VALUES cannot be read as JSON ({error}); {advice}") from None
+    if not isinstance(values, dict):
+        raise JobFailed(f"$HEADRACE_VALUES holds {shown(values)}; {advice}")
+    return values
