@@ -1,0 +1,195 @@
+"""Converts columns of text: surveys how each source writes them, and gives the SQL to read them.
+
+[amount] = convert(db, relation, [("Amount", ColumnType.DECIMAL)])
+db.execute(f"SELECT {amount.value} FROM ({relation.sql})")
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from headrace.data.conversion.dates import date_forms
+from headrace.data.conversion.forms import DUCKDB_TYPES, Form, blank
+from headrace.data.conversion.numbers import COMMA, POINT, number_forms
+from headrace.data.engine import Connection, identifier, literal, one_row
+from headrace.data.relation import Relation, cite
+from headrace.errors import JobFailed
+from headrace.model.fields import shown
+from headrace.model.tables import ColumnType
+from headrace.model.units import ROW, SOURCE, Spelling
+
+_YES = "true|t|yes|y|1|1\\.0|on|oui|vrai|si|sí|sì|verdadero|ja|wahr|sim|verdadeiro"
+_NO = "false|f|no|n|0|0\\.0|off|non|faux|falso|nein|nei|nee|falsch|não|nao"
+_BOOLEANS = (
+    Form("true|false", {None: lambda cell: f"({cell} = 'true')"}, padded=False),
+    Form(f"(?i){_YES}", {None: lambda cell: "true"}),
+    Form(f"(?i){_NO}", {None: lambda cell: "false"}),
+)
+_DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
+_CONVENTIONS = {POINT: "with a decimal point", COMMA: "with a decimal comma"}
+_LONGEST = 1000
+_USUAL = 2
+"""How many of a type's first forms the first look tries. Most columns need no second."""
+_OTHER = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Conversion:
+    """SQL expressions over a row of the relation."""
+
+    value: str
+    """Of the type in `DUCKDB_TYPES`. Null where the cell is empty, or cannot be read."""
+    filled: str
+    """Whether the cell holds something. If it does and `value` is null, the cell is bad."""
+    expected: str
+    """Text that ends the sentence "... is not", for a bad cell."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Cells:
+    """One column of one source."""
+
+    column: str
+    kind: ColumnType
+    spelling: Spelling
+
+    @property
+    def forms(self) -> tuple[Form, ...]:
+        if self.kind in _DATES:
+            return date_forms(self.kind, self.spelling.date_format)
+        return _BOOLEANS if self.kind is ColumnType.BOOLEAN else number_forms(self.kind)
+
+    def form(self, limit: int | None = None) -> str:
+        """SQL for the index of a cell's form."""
+        cell = identifier(self.column)
+        tests = [f"WHEN {form.test(cell)} THEN {n}" for n, form in enumerate(self.forms[:limit])]
+        return (
+            f"CASE WHEN {cell} IS NULL THEN NULL WHEN strlen({cell}) > {_LONGEST} THEN {_OTHER} "
+            f"{' '.join(tests)} ELSE {_OTHER} END"
+        )
+
+
+def convert(
+    db: Connection, relation: Relation, wanted: Sequence[tuple[str, ColumnType]]
+) -> list[Conversion]:
+    """A conversion for each column, by its exact name. Raises if one allows two readings."""
+    grid = [
+        {
+            number: _Cells(column, kind, _conventions(source.columns.get(column)))
+            for number, source in enumerate(relation.sources)
+            if kind is not ColumnType.TEXT
+        }
+        for column, kind in wanted
+    ]
+    counts = _survey(db, relation, {cells for line in grid for cells in line.values()}, _USUAL)
+    unusual = {cells for (cells, _), found in counts.items() if _OTHER in found}
+    counts |= _survey(db, relation, unusual, None)
+    conversions = []
+    for (column, kind), line in zip(wanted, grid, strict=True):
+        cell = identifier(column)
+        if kind is ColumnType.TEXT:
+            value = f"if(contains({cell}, chr(0)), NULL, nullif({cell}, ''))"
+            conversions.append(Conversion(value, f"{cell} <> ''", literal(kind.described)))
+            continue
+        values, expected = {}, {}
+        for source, cells in line.items():
+            found = counts.get((cells, source), {})
+            convention = _convention(db, relation, source, cells, found)
+            values[source] = _value(cells, found, convention)
+            expected[source] = literal(_expected(cells, convention))
+        value = f"({_by_source(values)})::{DUCKDB_TYPES[kind]}"
+        conversions.append(Conversion(value, f"NOT {blank(cell)}", _by_source(expected)))
+    return conversions
+
+
+def _conventions(spelling: Spelling | None) -> Spelling:
+    """Only what bears on reading, so that sources that agree on it share their SQL."""
+    given = spelling or Spelling()
+    return Spelling(decimal=given.decimal, date_format=given.date_format)
+
+
+def _survey(
+    db: Connection, relation: Relation, columns: set[_Cells], limit: int | None
+) -> dict[tuple[_Cells, int], dict[int, int]]:
+    """How many cells of each form a column has in each source."""
+    if not columns:
+        return {}
+    listed = list(columns)
+    tallies = ", ".join(f"histogram(({cells.form(limit)})::TINYINT)" for cells in listed)
+    rows = db.execute(f"SELECT {SOURCE}, {tallies} FROM ({relation.sql}) GROUP BY 1").fetchall()
+    return {
+        (cells, source): found or {}
+        for source, *histograms in rows
+        for cells, found in zip(listed, histograms, strict=True)
+    }
+
+
+def _convention(
+    db: Connection, relation: Relation, source: int, cells: _Cells, found: Mapping[int, int]
+) -> str | None:
+    """The one decimal mark, or the one order of day and month, that holds for a column."""
+    if cells.spelling.decimal and cells.kind not in (*_DATES, ColumnType.BOOLEAN):
+        return cells.spelling.decimal
+    votes: Counter[str] = Counter()
+    open_forms = []
+    for index in sorted(set(found) - {_OTHER}):
+        conventions = [name for name in cells.forms[index].readings if name]
+        if len(conventions) == 1:
+            votes[conventions[0]] += found[index]
+        elif conventions:
+            open_forms.append(index)
+    if not open_forms or len(votes) == 1:
+        return votes.most_common(1)[0][0] if votes else None
+    leanings = {cells.forms[index].leaning for index in open_forms} - {None}
+    if not votes and len(leanings) == 1:
+        return leanings.pop()
+    row, text = one_row(
+        db,
+        f"SELECT {ROW}, {identifier(cells.column)} FROM ({relation.sql}) "
+        f"WHERE {SOURCE} = {source} AND {cells.form()} IN ({str(open_forms)[1:-1]}) LIMIT 1",
+    )
+    others = "other values are written both ways" if votes else "no other value settles it"
+    doubt, option = "could have a decimal mark or a thousands mark", 'decimal: "." or decimal: ","'
+    if cells.kind in _DATES:
+        doubt = "could be day first or month first"
+        option = 'date_format: "%d/%m/%Y" or date_format: "%m/%d/%Y", for example'
+    raise JobFailed(
+        f"{cite(relation, source, row, cells.column)}: {shown(text)} {doubt}, and {others}. "
+        f"Say which in the `read` job, with {option}."
+    )
+
+
+def _value(cells: _Cells, found: Mapping[int, int], convention: str | None) -> str:
+    """SQL that tries only the forms that the column has. The last needs no test."""
+    cell = identifier(cells.column)
+    forms = [cells.forms[index] for index in sorted(set(found) - {_OTHER})]
+    branches = [(form.test(cell), form.read(cell, convention)) for form in forms]
+    branches = [(f"{cell} IS NULL OR strlen({cell}) > {_LONGEST}", "NULL"), *branches]
+    otherwise = "NULL" if _OTHER in found or not forms else branches.pop()[1]
+    while len(branches) > 1 and branches[-1][1] == otherwise:
+        branches.pop()
+    cases = " ".join(f"WHEN {test} THEN {value}" for test, value in branches)
+    return f"CASE {cases} ELSE {otherwise} END"
+
+
+def _expected(cells: _Cells, convention: str | None) -> str:
+    if cells.kind is ColumnType.BOOLEAN:
+        return "yes or no, true or false, or 1 or 0"
+    if cells.kind not in _DATES:
+        return f"{cells.kind.described} {_CONVENTIONS.get(convention or '', '')}".strip()
+    noun = "a date with no time of day" if cells.kind is ColumnType.DATE else "a date and time"
+    if cells.spelling.date_format:
+        return f"{noun} in the form {cells.spelling.date_format}"
+    if convention:
+        return f"{noun}, written {convention} like others in its column"
+    return f"{noun} (for an unusual form or a two-digit year, give `date_format` to `read`)"
+
+
+def _by_source(expressions: Mapping[int, str]) -> str:
+    sources: dict[str, list[int]] = defaultdict(list)
+    for source, expression in expressions.items():
+        sources[expression].append(source)
+    if len(sources) <= 1:
+        return next(iter(sources), "NULL")
+    cases = (f"WHEN {SOURCE} IN ({str(own)[1:-1]}) THEN {sql}" for sql, own in sources.items())
+    return f"CASE {' '.join(cases)} END"

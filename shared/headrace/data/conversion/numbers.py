@@ -1,0 +1,94 @@
+"""The forms of numbers: either decimal mark, thousands marks and exponents."""
+
+from functools import cache
+
+from headrace.data.conversion.forms import Form, Sql, let
+from headrace.data.engine import literal
+from headrace.model.tables import ColumnType
+
+POINT, COMMA = ".", ","
+
+_SIGN = "[-+\u2212]?"
+_GAP = " \u00a0\u2009\u202f'\u2019"
+_EXPONENT = r"[eE][-+]?\d{1,3}"
+
+
+def _grouped(marks: str) -> str:
+    # The second branch is the Indian grouping: 12,34,567.
+    return rf"[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+|[1-9]\d?(?:[{marks}]\d\d)+[{marks}]\d{{3}}"
+
+
+def _marked(mark: str, thousands: str) -> str:
+    return rf"{_SIGN}(?:(?:\d+|{_grouped(thousands + _GAP)})(?:[{mark}]\d*)?|[{mark}]\d+)"
+
+
+def _tidy(signed: str) -> str:
+    """Digits with a point, less a plus, leading zeros, a last point and the sign of zero."""
+    parts = rf"regexp_replace({signed}, '^(?:(-)|\+)?0*([1-9]\d*)?(?:(\.\d+)|\.)?$', '\1_\2\3')"
+    whole = rf"regexp_replace({parts}, '_(\.|$)', '0\1')"
+    return rf"regexp_replace(replace({whole}, '_', ''), '^-([0.]+)$', '\1')"
+
+
+def _bare(cell: str, mark: str) -> str:
+    others = _GAP + (COMMA if mark == POINT else POINT)
+    return f"translate({cell}, {literal(chr(0x2212) + mark + others)}, '-.')"
+
+
+def _shifted(number: str) -> str:
+    """A number with an exponent, written out in full."""
+    pattern = r"'^([-+]?)(\d*)\.?(\d*)[eE](.*)$'"
+    parts = f"regexp_extract({number}, {pattern}, ['sign', 'whole', 'part', 'power'])"
+    power = "try_cast(n.power AS INTEGER)"
+    digits = f"repeat('0', -{power}) || n.whole || n.part || repeat('0', {power} - length(n.part))"
+    point = f"length(n.whole) + greatest({power}, 0)"
+    return let("n", parts, f"n.sign || left({digits}, {point}) || '.' || ({digits})[{point} + 1:]")
+
+
+def _typed(kind: ColumnType, number: str) -> str:
+    if kind is ColumnType.INTEGER:
+        return rf"try_cast(regexp_extract({number}, '^(-?\d+)(?:\.0*)?$', 1) AS BIGINT)"
+    if kind is ColumnType.FLOAT:
+        return f"nullif(nullif(try_cast({number} AS DOUBLE), 'inf'), '-inf')"
+    return number
+
+
+@cache
+def number_forms(kind: ColumnType) -> tuple[Form, ...]:
+    """The usual forms come first, and need no rewriting."""
+
+    def as_it_is(cell: str) -> str:
+        return _typed(kind, cell)
+
+    def whole(cell: str) -> str:
+        return f"try_cast({cell} AS BIGINT)" if kind is ColumnType.INTEGER else as_it_is(cell)
+
+    def under(mark: str) -> Sql:
+        return lambda cell: _typed(kind, _tidy(_bare(cell, mark)))
+
+    def with_exponent(mark: str) -> Sql:
+        return lambda cell: _typed(kind, _tidy(_shifted(_bare(cell, mark))))
+
+    either: dict[str | None, Sql] = {POINT: under(POINT), COMMA: under(COMMA)}
+    plain_fraction = r"(?:0|-?[1-9]\d*)\.(?:\d\d?|\d{4,})|(?:0|-?[1-9]\d{3,})\.\d{3}|-0\.0*[1-9]\d*"
+    short = rf"{_SIGN}[1-9]\d{{0,2}}"
+    # 1,234 is a whole number in only one reading, while 1,000 is one in both.
+    integer = kind is ColumnType.INTEGER
+    return (
+        Form(r"0|-?[1-9]\d*", {None: whole}, padded=False),
+        Form(plain_fraction, {POINT: as_it_is}, padded=False),
+        Form(
+            r"-?[1-9]\d{0,2}\.(?:\d\d[1-9]|\d[1-9]0|[1-9]00)",
+            {**either, POINT: as_it_is},
+            False,
+            COMMA if integer else None,
+        ),
+        Form(rf"{short}[.,]000", either),
+        Form(rf"{short}\.\d{{3}}", either, leaning=COMMA if integer else None),
+        Form(rf"{short},\d{{3}}", either, leaning=POINT if integer else None),
+        Form(rf"{_SIGN}(?:\d+|{_grouped(_GAP)})", {None: under(POINT)}),
+        Form(_marked(POINT, COMMA), {POINT: under(POINT)}),
+        Form(_marked(COMMA, POINT), {COMMA: under(COMMA)}),
+        Form(rf"{_SIGN}\d+{_EXPONENT}", {None: with_exponent(POINT)}),
+        Form(rf"{_SIGN}(?:\d+\.\d*|\.\d+){_EXPONENT}", {POINT: with_exponent(POINT)}),
+        Form(rf"{_SIGN}\d+,\d+{_EXPONENT}", {COMMA: with_exponent(COMMA)}),
+    )

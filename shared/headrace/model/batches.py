@@ -1,0 +1,118 @@
+"""Batches: what an execution changes in tables, committed all or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from headrace.model.tables import Table
+from headrace.model.units import TableUnit
+
+Strategy = Literal["merge", "replace", "append"]
+OnInvalid = Literal["fail", "skip_row", "clear_value"]
+
+
+class BatchStatus(StrEnum):
+    PREVIEWED = "PREVIEWED"
+    COMMITTED = "COMMITTED"
+    FAILED = "FAILED"
+
+
+class Change(StrEnum):
+    """What a batch does with a row."""
+
+    NEW = "new"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    DELETED = "deleted"
+    INVALID = "invalid"
+    OUTSIDE_SCOPE = "outside_scope"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Counts(_Record):
+    new: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    deleted: int = 0
+    invalid: int = 0
+    outside_scope: int = 0
+
+    @property
+    def written(self) -> int:
+        return self.new + self.updated + self.deleted
+
+    def __str__(self) -> str:
+        parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in self if count]
+        return ", ".join(parts) or "no rows"
+
+
+class Load(_Record):
+    """What a `load` or a `clear` job asks of the batch. A `clear` has no units."""
+
+    table: str
+    units: list[TableUnit] = []
+    strategy: Strategy = "merge"
+    columns: dict[str, str] = {}
+    """From each column of the table that the source gives, to its name in the source."""
+    scope: dict[str, list[str]] = {}
+    """From columns of the table to their values, as `ColumnType.constant` gives them."""
+    deletes: bool = False
+    within: list[str] = []
+    allow_empty: bool = False
+    on_invalid: OnInvalid = "fail"
+
+
+@dataclass(frozen=True, slots=True)
+class StagedLoad:
+    job: str
+    staged: dict[str, Any]
+    """The job's `Result.staged`: a `Load` as JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class BatchRequest:
+    execution_id: UUID
+    attempt: int
+    stage: str
+    origin: str
+    strict: bool
+    loads: Sequence[StagedLoad]
+    commit: bool = True
+    """False stores the preview, and changes no table."""
+    rollback_of: UUID | None = None
+    """A committed batch to undo, in place of `loads`."""
+    approved: str | None = None
+    """The `digest` of the preview that was approved. Needed once an outcome has said `moved`, so
+    that a call repeated after a crash cannot commit changes that nobody saw."""
+
+
+@dataclass(frozen=True, slots=True)
+class BatchOutcome:
+    id: UUID
+    status: BatchStatus
+    error: str | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    digest: str | None = None
+    """Identifies the changes of a preview."""
+    moved: bool = False
+    """The tables changed after an earlier preview, and this one took its place."""
+
+
+class BatchPart(_Record):
+    """Where the rows and the problems of one table of a batch are kept."""
+
+    table: Table
+    """As it was declared at the time."""
+    sources: list[str]
+    changes: str
+    """A key in the staging store, as is `problems`."""
+    problems: str | None = None
+    problem_count: int = 0
