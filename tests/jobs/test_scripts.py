@@ -154,7 +154,8 @@ async def test_a_traceback_shows_the_script_alone(ctx):
 
 async def test_python_ends_as_an_interpreter_does(ctx):
     script = """
-        import atexit, os, threading
+        import atexit, json, os, threading
+        json.JSONEncoder.default = lambda self, value: str(value)
         atexit.register(print, "at exit", end="")
         threading.Thread(target=lambda: (threading.main_thread().join(), print("thread"))).start()
         never_closed = open(os.environ["HEADRACE_VALUES"], "w")
@@ -162,6 +163,18 @@ async def test_python_ends_as_an_interpreter_does(ctx):
     """
     assert await ctx.run(PYTHON, script) == {"name": "__main__"}
     assert ctx.lines() == ["thread", "at exit"]
+
+
+async def test_what_a_script_made_is_finalised(ctx):
+    script = """
+        import os
+        class Noisy:
+            def __del__(self):
+                print(os.sep, end="")
+        kept = Noisy()
+    """
+    await ctx.run(PYTHON, script)
+    assert ctx.lines() == ["/"]
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
