@@ -82,6 +82,10 @@ class Superseded(Exception):
     """This attempt no longer owns its execution, and must stop without a trace."""
 
 
+class Cancelled(Exception):
+    """The execution has been cancelled, so it may neither commit nor start a child."""
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest valid one, or all of them."""
     by_folded = {candidate.casefold(): candidate for candidate in valid}

@@ -167,6 +167,7 @@ def upgrade() -> None:
         sa.Column("executed_by", sa.BigInteger(), nullable=False),
         sa.Column("parent_id", sa.Uuid(), nullable=True),
         sa.Column("parent_job", sa.Text(), nullable=True),
+        sa.Column("is_cleanup", sa.Boolean(), nullable=False),
         sa.Column("ancestors", sa.ARRAY(sa.Uuid()), nullable=False),
         sa.Column("once_key", sa.LargeBinary(), nullable=True),
         sa.Column("once_digest", sa.LargeBinary(), nullable=True),

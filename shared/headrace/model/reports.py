@@ -41,6 +41,8 @@ class JobRecord:
     waiting: bool = False
     """The running try only waits, so it can be taken up again anywhere."""
     retry_at: datetime | None = None
+    child: UUID | None = None
+    """The execution that its last try started."""
     items: list[Any] | None = None
     """The list of a `for_each`, fixed when the job starts."""
     values: dict[str, Any] = field(default_factory=dict)
@@ -86,6 +88,8 @@ class Pause:
     until: datetime | None
     """None if only a child's end can wake it."""
     children: tuple[UUID, ...] = ()
+    knew_of: tuple[bool, bool] = (False, False)
+    """Whether the worker had seen a cancel, and one of the clean-up too."""
 
 
 @dataclass(slots=True)

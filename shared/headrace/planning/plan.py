@@ -65,10 +65,13 @@ class Plan:
         self.jobs: dict[str, PlannedJob] = {}
         self.stages: list[list[PlannedJob]] = [[] for _ in definition.stages]
         self.givers: dict[UnitKind, list[PlannedJob]] = defaultdict(list)
+        self.left_out: list[Job] = []
         for at, stage in enumerate(definition.stages):
             for index, job in enumerate(stage.jobs):
                 if job.type in types and job.name not in self.jobs:
                     self._add(_planned(job, types[job.type], len(self.jobs), at, index))
+                else:
+                    self.left_out.append(job)
         self.loads = [job for job in self.jobs.values() if job.type.stages_rows]
         self.roots = frozenset().union(*(job.roots for job in self.jobs.values()))
 

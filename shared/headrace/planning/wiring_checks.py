@@ -117,11 +117,10 @@ def _uncommitted_reads(plan: Plan, origin: str) -> Iterator[Problem]:
 def wiring_problems(plan: Plan, names: Collection[str], origins: Sequence[str]) -> list[Problem]:
     """`names` are those of all jobs, also the ones that the plan left out."""
     problems: list[Problem] = []
-    # A job of an unknown type may be the one that was meant to give the data.
-    complete = len(names) == len(plan.jobs)
     for job in plan.jobs.values():
         own = [*_edge_problems(job, plan, names), *_order_problems(job, plan)]
-        problems += own or (_unconnected(job, plan, origins) if complete else [])
+        # A job of an unknown type may be the one that was meant to give the data.
+        problems += own if own or plan.left_out else _unconnected(job, plan, origins)
     for stage, jobs in zip(plan.definition.stages, plan.stages, strict=True):
         if stage.parallel:
             problems += _cycle_problems(jobs, plan)

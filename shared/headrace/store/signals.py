@@ -14,6 +14,10 @@ from headrace.store.database import OUTAGES, Connection, Db, connect
 
 SCHEDULER = "headrace_scheduler"
 """These duties of the scheduler have work."""
+ADMIT = "admit"
+ALARMS = "alarms"
+FREED = "freed"
+"""A slot or a lock is free, which matters only if something waits for one."""
 SETTLED = "headrace_settled"
 """These executions are final, or await approval."""
 PROGRESS = "headrace_progress"
@@ -26,7 +30,12 @@ Signal = tuple[str, Sequence[object]]
 """A channel, and the words to send on it."""
 
 
+LOOK = "look"
+"""To a worker: something has happened to one of your executions."""
+
+
 def worker_channel(worker_id: int) -> str:
+    """Its words are `LOOK`, or `EXECUTION:ATTEMPT:NUMBER` for a report that has been recorded."""
     return f"headrace_worker_{worker_id}"
 
 

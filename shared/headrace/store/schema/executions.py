@@ -37,6 +37,8 @@ executions = Table(
     required("executed_by", BigInteger, ForeignKey("users.id")),
     Column("parent_id", Uuid, ForeignKey("executions.id")),
     Column("parent_job", Text),
+    # Started by a clean-up stage, so that cancelling the parent spares it.
+    required("is_cleanup", Boolean),
     # From the root down to the parent.
     required("ancestors", ARRAY(Uuid)),
     # What may start only one execution: an idempotency key, a tick, a parent's job.

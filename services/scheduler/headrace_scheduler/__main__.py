@@ -1,0 +1,3 @@
+from headrace_scheduler.service import main
+
+main()

@@ -1,0 +1,24 @@
+"""Admits waiting executions, and enqueues each on arq."""
+
+from headrace.bus.queue import enqueue
+from headrace.executions.admit import admit_waiting
+from headrace.store import signals
+from headrace_scheduler.duty import Duty
+
+
+class Admitter(Duty):
+    words = (signals.ADMIT, signals.FREED)
+    _backlog = True
+
+    def hear(self, words: list[str]) -> None:
+        if self._backlog or signals.ADMIT in words:
+            super().hear(words)
+
+    async def run_pass(self) -> float | None:
+        self._backlog = True
+        async with self.parts.pool.acquire() as connection:
+            done = await admit_waiting(connection, self.parts.scheduler_id)
+        self._backlog = done.backlog
+        if done.tickets:
+            await enqueue(self.parts.redis, done.tickets)
+        return 0 if done.again else None

@@ -1,0 +1,62 @@
+"""Moves reports from the stream into Postgres."""
+
+import time
+from collections.abc import Sequence
+
+import asyncpg
+
+from headrace.bus import reports as stream
+from headrace.executions.record import record
+from headrace.logs import log
+from headrace.model.reports import Ending, Report
+from headrace.model.states import Status
+from headrace.store.database import UNSTORABLE, Pool
+from headrace_scheduler.duty import Duty, Parts
+
+_TRIM_SECONDS = 1
+_BAD_REPORT = (*UNSTORABLE, asyncpg.IntegrityConstraintViolationError)
+
+
+async def _record(pool: Pool, reports: Sequence[Report]) -> None:
+    async with pool.acquire() as connection, connection.transaction():
+        await record(connection, reports)
+
+
+async def record_all(pool: Pool, reports: Sequence[Report]) -> None:
+    """A report that Postgres refuses fails its own execution, and holds up no other."""
+    try:
+        await _record(pool, reports)
+    except _BAD_REPORT:
+        for report in reports:
+            try:
+                await _record(pool, [report])
+            except _BAD_REPORT as error:
+                log.exception("report refused", execution=str(report.execution_id))
+                ending = Ending(Status.FAILED, f"A report could not be recorded: {error!a}")
+                empty = Report(report.execution_id, report.attempt, report.number, ending=ending)
+                await _record(pool, [empty])
+
+
+async def drain(parts: Parts) -> None:
+    """Record all that is in the stream now. Recording twice does no harm."""
+    position = stream.START
+    for _ in range(await stream.length(parts.redis) // stream.MESSAGES_PER_READ + 1):
+        position, reports = await stream.read(parts.redis, position, wait=False)
+        await record_all(parts.pool, reports)
+
+
+class Recorder(Duty):
+    _position = stream.START
+    _trimmed_at = 0.0
+
+    async def run_pass(self) -> float:
+        redis = self.parts.redis
+        position, reports = await stream.read(redis, self._position, wait=True)
+        if reports:
+            await record_all(self.parts.pool, reports)
+        self._position = position
+        if position != stream.START and time.monotonic() - self._trimmed_at > _TRIM_SECONDS:
+            await stream.trim(redis, position)
+            # A stream that was lost and made again may number its messages lower.
+            self._position, self._trimmed_at = stream.START, time.monotonic()
+        return 0

@@ -1,0 +1,91 @@
+"""One pass of admission: reads the queue, decides, and writes what was decided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from headrace.executions.finish import finish
+from headrace.model.queue import Contender, Ticket
+from headrace.model.reports import Ending, Entry
+from headrace.model.states import Status
+from headrace.planning.admission import Admission, admit
+from headrace.store import queue, services, signals, transitions
+from headrace.store.database import Connection
+from headrace.store.entries import add_entries
+from headrace.store.executions import get_execution
+
+_NAMED_BLOCKERS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    tickets: Sequence[Ticket]
+    backlog: bool
+    """Some may still be waiting."""
+    again: bool
+    """Another pass may get further at once."""
+
+
+def _waiting_for(execution: Contender, admission: Admission, pools: set[str]) -> list[Any] | None:
+    if blockers := admission.blocked.get(execution.id):
+        return [
+            {"reason": "conflict", "execution": str(blocker.id), "pipeline": blocker.pipeline}
+            for blocker in blockers[:_NAMED_BLOCKERS]
+        ]
+    return None if execution.pool in pools else [{"reason": "worker", "pool": execution.pool}]
+
+
+def _wait_event(waiting_for: Sequence[Any]) -> Entry:
+    causes = (
+        f"a worker of the pool {each['pool']}"
+        if each["reason"] == "worker"
+        else f"{each['pipeline']} ({each['execution']}), which it conflicts with"
+        for each in waiting_for
+    )
+    return Entry("execution.waiting", f"Waiting for {'; '.join(causes)}")
+
+
+async def _note_waits(connection: Connection, waits: dict[UUID, list[Any] | None]) -> None:
+    for execution_id, waiting_for in waits.items():
+        if await queue.set_waiting_for(connection, execution_id, waiting_for) and waiting_for:
+            await add_entries(connection, [(execution_id, _wait_event(waiting_for))])
+    await signals.send(connection, (signals.PROGRESS, list(waits)))
+
+
+async def _break_cycles(connection: Connection, cycles: dict[UUID, list[UUID]]) -> None:
+    await transitions.lock_holds(connection, cycles)
+    for victim, cycle in cycles.items():
+        members = [(await get_execution(connection, each))[0] for each in (*cycle, victim)]
+        chain = " waits for ".join(f"{member.pipeline} ({member.id})" for member in members)
+        error = f"Conflict locks form a cycle of waits, so its youngest member fails: {chain}."
+        await finish(connection, {victim: Ending(Status.FAILED, error)})
+
+
+async def admit_waiting(connection: Connection, scheduler_id: int) -> Pass:
+    """Only the leader admits, one pass at a time, so no lock is taken between read and write."""
+    vacancies = await queue.vacancies(connection)
+    depth = sum(max(vacancy.slots, 0) for vacancy in vacancies) + 1
+    waiting = await queue.waiting(connection, depth)
+    rivals = frozenset[int]().union(*(execution.rivals for execution in waiting))
+    holders = await queue.holders(connection, rivals) if rivals else []
+    admission = admit(list(waiting), holders, vacancies)
+
+    tickets = []
+    if admission.admitted:
+        tickets = await queue.assign(connection, scheduler_id, admission.admitted)
+    pools = {vacancy.pool for vacancy in vacancies}
+    left = [each for each in waiting if each.id not in admission.admitted]
+    waits = {
+        each.id: waiting_for
+        for each in left
+        if (waiting_for := _waiting_for(each, admission, pools)) != waiting[each]
+    }
+    if waits or admission.deadlocked:
+        async with connection.transaction():
+            if await services.still_leads(connection, scheduler_id):
+                await _break_cycles(connection, admission.deadlocked)
+                await _note_waits(connection, waits)
+    # Behind an admitted head with conflicts, nothing has been looked at yet.
+    again = any(each.rivals for each in waiting if each.id in admission.admitted)
+    return Pass(tickets, backlog=bool(left) or again, again=again and bool(tickets))

@@ -1,0 +1,63 @@
+"""Writes workers' reports to Postgres, many at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from uuid import UUID
+
+from headrace.executions.finish import finish
+from headrace.model.reports import Pause, Report, now
+from headrace.model.states import Status
+from headrace.store import signals, transitions
+from headrace.store.database import Connection
+from headrace.store.entries import add_entries
+from headrace.store.jobs import save_records
+from headrace.store.transitions import Hold
+
+
+def next_in_line(reports: Iterable[Report], holds: Mapping[UUID, Hold]) -> Iterator[Report]:
+    """The reports to record. Passed over are repeats, those after a gap, which their worker will
+    send again, and those of an attempt that no longer has its execution."""
+    expected = {
+        (hold.id, hold.attempt): hold.reported + 1 for hold in holds.values() if hold.worker_id
+    }
+    for report in reports:
+        attempt = (report.execution_id, report.attempt)
+        if expected.get(attempt) == report.number:
+            expected[attempt] += 1
+            if report.ending or report.pause:
+                del expected[attempt]
+            yield report
+
+
+async def _set_aside(connection: Connection, hold: Hold, pause: Pause) -> None:
+    unseen_cancel = (hold.status == Status.CANCELLING, hold.cancel_cleanup) != pause.knew_of
+    due = pause.until is not None and pause.until <= now()
+    await transitions.set_aside(
+        connection, hold.id, pause.until, pause.children, wake=unseen_cancel or due
+    )
+
+
+async def record(connection: Connection, reports: Sequence[Report]) -> None:
+    holds = await transitions.lock_holds(connection, {report.execution_id for report in reports})
+    reports = list(next_in_line(reports, holds))
+    latest = {report.execution_id: report for report in reports}
+    await save_records(
+        connection,
+        {(r.execution_id, name, item): text for r in reports for name, item, text in r.jobs},
+    )
+    await add_entries(connection, [(r.execution_id, entry) for r in reports for entry in r.entries])
+
+    words: dict[str, list[object]] = defaultdict(list)
+    for report in reports:
+        if report.awaited and (worker_id := holds[report.execution_id].worker_id):
+            receipt = f"{report.execution_id}:{report.attempt}:{report.number}"
+            words[signals.worker_channel(worker_id)].append(receipt)
+    going_on = {id_: report.number for id_, report in latest.items() if not report.ending}
+    await transitions.set_reported(connection, going_on)
+    words[signals.PROGRESS] = list(going_on)
+    for id_, report in latest.items():
+        if report.pause:
+            await _set_aside(connection, holds[id_], report.pause)
+            words[signals.SCHEDULER] = [signals.ADMIT, signals.ALARMS]
+    await finish(connection, {id_: r.ending for id_, r in latest.items() if r.ending})
+    await signals.send(connection, *words.items())

@@ -1,0 +1,187 @@
+"""Starts an execution. A request, a schedule, a webhook and a parent's job all come through here."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import AfterValidator, AwareDatetime, Field
+
+from headrace.access.caller import Caller
+from headrace.definition.expressions import render
+from headrace.definition.pipeline import choose_origin
+from headrace.definition.schema import Definition
+from headrace.definition.templates import is_template
+from headrace.definition.variables import bind
+from headrace.errors import Conflict, Invalid, Problem, nearest
+from headrace.executions.plans import Plans
+from headrace.executions.scope import base_scope
+from headrace.model.fields import Strict, Text, shown
+from headrace.model.ids import new_id
+from headrace.model.reports import now
+from headrace.model.states import Mode
+from headrace.model.units import StagedFile
+from headrace.store import executions
+from headrace.store.database import Db
+from headrace.store.executions import Execution, Once
+from headrace.store.globals import all_globals
+from headrace.store.pipelines import Pipeline
+from headrace.store.uploads import own_upload
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1 < moment.year < 9999:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return moment.astimezone(UTC)
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+Priority = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+
+
+class ExecutionRequest(Strict):
+    origin: Text | None = None
+    """Needed if the pipeline has more than one."""
+    variables: dict[Text, Any] = Field(default_factory=dict)
+    files: dict[Text, Text] = Field(default_factory=dict)
+    """For each file of the definition, the id of an upload."""
+    mode: Mode = Mode.RUN
+    """`debug` is a real run that keeps every data unit."""
+    priority: Priority = 0
+    """Higher goes first."""
+    start_at: Moment | None = None
+    """Not before this time, which becomes `run.scheduled_for`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    ancestors: tuple[UUID, ...]
+    job: str
+    is_cleanup: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    """A request, and what its sender knows besides."""
+
+    pipeline: Pipeline
+    caller: Caller
+    request: ExecutionRequest
+    trigger: str = "request"
+    trigger_data: dict[str, Any] = field(default_factory=dict)
+    """What expressions read as `trigger`."""
+    written_variables: Mapping[str, Any] = field(default_factory=dict)
+    """Variables as a schedule or a webhook holds them: their expressions are evaluated here."""
+    staged_files: Mapping[str, StagedFile] = field(default_factory=dict)
+    """Files that the sender already has a right to, beside the request's uploads."""
+    once: Once | None = None
+    lineage: Lineage | None = None
+    version_id: int | None = None
+    """The current one, unless given."""
+    first_started_at: datetime | None = None
+    id: UUID = field(default_factory=new_id)
+
+
+def once_for(*key: object, request: str = "") -> Once:
+    """Orders with the same `key` start one execution. One with another `request` is refused."""
+    digests = (hashlib.sha256(ascii(each).encode()).digest() for each in (key, request))
+    return Once(*digests)
+
+
+async def _files(db: Db, order: Order, definition: Definition) -> dict[str, StagedFile]:
+    files = dict(order.staged_files)
+    problems = []
+    for name, upload_id in order.request.files.items():
+        try:
+            upload = await own_upload(db, UUID(upload_id), order.caller.id)
+        except ValueError:
+            upload = None
+        if upload is None:
+            message = f"you have no upload {shown(upload_id)}; send the file to /uploads first"
+            problems.append(Problem(message, ("files", name)))
+        else:
+            files[name] = upload
+    given = files.keys() | order.request.files.keys()
+    for name in sorted(given - definition.files.keys()):
+        hint = nearest(name, definition.files) or "; this pipeline takes none"
+        problems.append(Problem(f"unknown file {shown(name)}{hint}", ("files", name)))
+    for name, declared in definition.files.items():
+        if declared.required and name not in given:
+            problems.append(Problem(f"the file {name!r} is required", ("files", name)))
+    if problems:
+        raise Invalid.of(problems)
+    return files
+
+
+async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
+    """The execution that `order` would start, or `Invalid` with all that is wrong with it."""
+    pipeline, request, lineage = order.pipeline, order.request, order.lineage
+    version_id = order.version_id or pipeline.version_id
+    if version_id is None:
+        raise Conflict(f"The pipeline {pipeline.code} has only a draft; publish it first.")
+    definition = (await plans.get(db, version_id)).definition
+    origin = choose_origin(pipeline.origins, request.origin)
+    problems: list[Problem] = []
+    try:
+        files = await _files(db, order, definition)
+    except Invalid as error:
+        files, problems = {}, error.problems
+    execution = Execution(
+        id=order.id,
+        pipeline_id=pipeline.id,
+        pipeline=pipeline.code,
+        version_id=version_id,
+        origin=origin.code,
+        mode=request.mode,
+        trigger=order.trigger,
+        trigger_data=order.trigger_data,
+        variables={},
+        files=files,
+        executed_by=order.caller.id,
+        priority=request.priority,
+        scheduled_for=request.start_at or now(),
+        ancestors=lineage.ancestors if lineage else (),
+        parent_job=lineage.job if lineage else None,
+        is_cleanup=lineage.is_cleanup if lineage else False,
+        first_started_at=order.first_started_at,
+    )
+    scope: dict[str, Any] = {}
+    written = [
+        *order.written_variables.values(),
+        *(v.default for v in definition.variables.values()),
+    ]
+    if any(map(is_template, written)):
+        last_success_at = await executions.last_success_at(db, pipeline.id, origin.code)
+        scope = base_scope(execution, last_success_at, await all_globals(db))
+    try:
+        given = render(dict(order.written_variables), {**scope, "vars": origin.variables})
+        variables = bind(definition.variables, origin, given | request.variables, scope)
+    except Invalid as error:
+        raise Invalid.of([*error.problems, *problems]) from None
+    if problems:
+        raise Invalid.of(problems)
+    return replace(execution, variables=variables)
+
+
+async def _earlier(db: Db, once: Once | None) -> UUID | None:
+    if once is None or (found := await executions.started_once(db, once.key)) is None:
+        return None
+    if found[1] != once.digest:
+        raise Conflict(
+            f"This idempotency key started the execution {found[0]} with another request; "
+            "use a new key."
+        )
+    return found[0]
+
+
+async def start(db: Db, plans: Plans, order: Order) -> UUID:
+    """Gives `order.id`, or else the id of the execution that used `order.once` before."""
+    if earlier := await _earlier(db, order.once):
+        return earlier
+    execution = await prepare(db, plans, order)
+    message = f"Scheduled by {order.caller.name} ({order.trigger})"
+    if await executions.add_execution(db, execution, order.once, message):
+        return execution.id
+    return await _earlier(db, order.once) or execution.id

@@ -1,0 +1,35 @@
+"""How a service starts and stops."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import uvloop
+
+from headrace import logs
+from headrace.errors import HeadraceError
+from headrace.settings import Settings, load_settings
+
+Serve = Callable[[Settings, asyncio.Event], Coroutine[Any, Any, None]]
+"""Runs until the event is set."""
+
+
+def run_service(name: str, serve: Serve) -> None:
+    """Serve until SIGTERM or SIGINT. What keeps the service from starting is told in one line."""
+
+    async def main() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await serve(load_settings(), stop)
+
+    logs.configure(name)
+    # What the imports made lives for ever, so the collector need not walk it again and again.
+    gc.freeze()
+    try:
+        uvloop.run(main())
+    except HeadraceError as error:
+        sys.exit(str(error))

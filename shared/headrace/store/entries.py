@@ -1,0 +1,77 @@
+"""The events and logs of executions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from headrace.model.reports import LOG, Entry
+from headrace.model.states import Level
+from headrace.store.database import Db
+
+
+@dataclass(frozen=True, slots=True)
+class EntryFilter:
+    events: bool = False
+    logs: bool = False
+    job: str | None = None
+    level: Level = Level.DEBUG
+    """The lowest."""
+    type: str | None = None
+    text: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+async def add_entries(db: Db, entries: Sequence[tuple[UUID, Entry]]) -> None:
+    """The caller holds the row lock of each execution."""
+    if not entries:
+        return
+    columns = zip(
+        *((id_, e.type != LOG, e.at, e.type, e.level, e.job, e.message) for id_, e in entries),
+        strict=True,
+    )
+    await db.execute(
+        """
+        INSERT INTO entries (execution_id, is_event, at, type, level, job, message)
+        SELECT * FROM unnest($1::uuid[], $2::bool[], $3::timestamptz[], $4::text[], $5::text[],
+            $6::text[], $7::text[])
+        """,
+        *columns,
+    )
+
+
+async def read_entries(
+    db: Db, execution_id: UUID, wanted: EntryFilter, first: int, limit: int
+) -> list[tuple[int, Entry]]:
+    """Entries in order from the number `first`, each with its number."""
+    rows = await db.fetch(
+        """
+        SELECT e.* FROM unnest($2::bool[]) AS kind (is_event), LATERAL (
+            SELECT number, type, message, level, job, at FROM entries
+            WHERE execution_id = $1 AND is_event = kind.is_event AND number >= $3
+                AND level = ANY ($5) AND ($6::text IS NULL OR job = $6)
+                AND ($7::text IS NULL OR type = $7)
+                AND ($8::text IS NULL OR strpos(lower(message), lower($8)) > 0)
+                AND at BETWEEN coalesce($9::timestamptz, at) AND coalesce($10::timestamptz, at)
+            ORDER BY number LIMIT $4
+        ) e ORDER BY e.number LIMIT $4
+        """,
+        execution_id,
+        [kind for kind, on in ((True, wanted.events), (False, wanted.logs)) if on],
+        *(first, limit, wanted.level.and_above(), wanted.job, wanted.type, wanted.text),
+        *(wanted.since, wanted.until),
+    )
+    return [(r[0], Entry(r[1], r[2], Level(r[3]), r[4], r[5])) for r in rows]
+
+
+async def log_sizes(db: Db, execution_id: UUID) -> dict[str, int]:
+    """The bytes of log that each job has so far."""
+    rows = await db.fetch(
+        """
+        SELECT job, sum(octet_length(message) + 1) FROM entries
+        WHERE execution_id = $1 AND NOT is_event GROUP BY job
+        """,
+        execution_id,
+    )
+    return {row[0]: row[1] for row in rows}

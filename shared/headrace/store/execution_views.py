@@ -1,0 +1,87 @@
+"""Executions as the API shows them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from asyncpg import Record
+from sqlalchemy import func, select
+
+from headrace.model.states import Mode, Status
+from headrace.store.built import fetch
+from headrace.store.database import Db
+from headrace.store.schema.accounts import users
+from headrace.store.schema.executions import executions
+from headrace.store.schema.pipelines import pipelines
+
+# The scheduler looks only at the head of a pipeline's queue; those behind it wait for the same.
+_VIEW = """
+    SELECT e.id, p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
+        e.error, u.name AS executed_by, e.parent_id, e.parent_job, e.priority, e.attempt,
+        e.variables, e.files, e.scheduled_for, e.created_at, e.started_at, e.finished_at,
+        date_part('epoch', e.finished_at - e.started_at) AS duration,
+        CASE WHEN e.queued AND e.attempt = 0 AND e.parent_id IS NULL THEN (
+            SELECT waiting_for FROM executions
+            WHERE queued AND attempt = 0 AND parent_id IS NULL AND pipeline_id = e.pipeline_id
+            ORDER BY priority DESC, id LIMIT 1
+        ) ELSE e.waiting_for END AS waiting_for,
+        ARRAY(
+            WITH RECURSIVE family (id) AS (
+                SELECT e.id UNION ALL
+                SELECT unnest(ARRAY(SELECT id FROM executions WHERE parent_id = family.id))
+                FROM family
+            )
+            SELECT json_build_object(
+                'id', id, 'execution_id', execution_id, 'status', status, 'tables', tables
+            ) FROM batches WHERE execution_id = ANY (ARRAY(SELECT id FROM family)) ORDER BY id
+        ) AS batches
+    FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
+    JOIN versions v ON v.id = e.version_id JOIN users u ON u.id = e.executed_by
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class ExecutionFilter:
+    pipeline: str | None = None
+    statuses: Sequence[Status] = ()
+    origin: str | None = None
+    parent: UUID | None = None
+    mode: Mode | None = None
+    trigger: str | None = None
+    executed_by: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+async def view(db: Db, execution_id: UUID) -> Record | None:
+    return await db.fetchrow(_VIEW + "WHERE e.id = $1", execution_id)
+
+
+async def list_executions(
+    db: Db, wanted: ExecutionFilter, before: UUID | None, limit: int
+) -> list[Record]:
+    """Newest first."""
+    e = executions.c
+    query = select(e.id).order_by(e.id.desc()).limit(limit)
+    if wanted.pipeline is not None:
+        named = func.upper(pipelines.c.code) == wanted.pipeline.upper()
+        pipeline = select(pipelines.c.id).where(named, pipelines.c.deleted_at.is_(None))
+        query = query.where(e.pipeline_id == pipeline.scalar_subquery())
+    if wanted.executed_by is not None:
+        user = select(users.c.id).where(users.c.name == wanted.executed_by)
+        query = query.where(e.executed_by == user.scalar_subquery())
+    if wanted.statuses:
+        query = query.where(e.status.in_(wanted.statuses))
+    if wanted.origin is not None:
+        query = query.where(func.upper(e.origin) == func.upper(wanted.origin))
+    exact = {e.parent_id: wanted.parent, e.mode: wanted.mode, e.trigger: wanted.trigger}
+    query = query.where(*(column == value for column, value in exact.items() if value is not None))
+    if wanted.since:
+        query = query.where(e.created_at >= wanted.since)
+    if wanted.until:
+        query = query.where(e.created_at <= wanted.until)
+    if before:
+        query = query.where(e.id < before)
+    ids = [row[0] for row in await fetch(db, query)]
+    return await db.fetch(_VIEW + "WHERE e.id = ANY ($1) ORDER BY e.id DESC", ids)

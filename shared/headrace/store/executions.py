@@ -1,0 +1,153 @@
+"""Executions: adding one, reading what it runs, and fencing its commit."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from headrace.errors import Cancelled, NotFound, Superseded
+from headrace.model.reports import now
+from headrace.model.states import Mode, Status
+from headrace.model.units import StagedFile
+from headrace.store import signals
+from headrace.store.database import Connection, Db
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Execution:
+    """What is fixed when an execution is made."""
+
+    id: UUID
+    pipeline_id: int
+    pipeline: str
+    version_id: int
+    origin: str
+    mode: Mode
+    trigger: str
+    trigger_data: dict[str, Any]
+    variables: dict[str, Any]
+    files: dict[str, StagedFile]
+    executed_by: int
+    priority: int
+    scheduled_for: datetime
+    ancestors: tuple[UUID, ...] = ()
+    parent_job: str | None = None
+    is_cleanup: bool = False
+    first_started_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where an execution stands now."""
+
+    status: Status
+    error: str | None
+    attempt: int
+    worker_id: int | None
+    cancel_cleanup: bool
+    started_at: datetime | None
+    last_success_at: datetime | None
+    """Of its pipeline and origin."""
+
+
+@dataclass(frozen=True, slots=True)
+class Once:
+    """What may start only one execution, and what was asked for the first time."""
+
+    key: bytes
+    digest: bytes = b""
+
+
+async def add_execution(db: Db, new: Execution, once: Once | None, message: str) -> bool:
+    """Queue it with its first event, and wake the scheduler. False if `once` has been used."""
+    wake_at = new.scheduled_for if new.scheduled_for > now() else None
+    added = await db.fetch(
+        """
+        WITH added AS (
+            INSERT INTO executions (id, pipeline_id, version_id, origin, mode, trigger,
+                trigger_data, variables, files, executed_by, priority, scheduled_for, ancestors,
+                parent_id, parent_job, is_cleanup, first_started_at, once_key, once_digest,
+                status, queued, wake_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
+                $18, $19, 'SCHEDULED', $22::timestamptz IS NULL, $22)
+            ON CONFLICT (once_key) WHERE once_key IS NOT NULL DO NOTHING RETURNING id
+        ), noted AS (
+            INSERT INTO entries (execution_id, is_event, at, type, level, message)
+            SELECT id, true, now(), 'execution.scheduled', 'info', $20 FROM added
+        )
+        SELECT pg_notify($21, $23) FROM added
+        """,
+        *(new.id, new.pipeline_id, new.version_id, new.origin, new.mode, new.trigger),
+        *(new.trigger_data, new.variables, {name: asdict(f) for name, f in new.files.items()}),
+        *(new.executed_by, new.priority, new.scheduled_for, new.ancestors),
+        *(new.ancestors[-1] if new.ancestors else None, new.parent_job, new.is_cleanup),
+        *(new.first_started_at, once and once.key, once and once.digest),
+        *(message, signals.SCHEDULER, wake_at, signals.ALARMS if wake_at else signals.ADMIT),
+    )
+    return bool(added)
+
+
+async def started_once(db: Db, key: bytes) -> tuple[UUID, bytes] | None:
+    """The execution that used this key, and the digest of its request."""
+    row = await db.fetchrow("SELECT id, once_digest FROM executions WHERE once_key = $1", key)
+    return (row[0], row[1]) if row else None
+
+
+async def get_execution(db: Db, execution_id: UUID) -> tuple[Execution, Standing]:
+    row = await db.fetchrow(
+        """
+        SELECT e.status, e.error, e.attempt, e.worker_id, e.cancel_cleanup, e.started_at,
+            s.last_success_at, e.id, e.pipeline_id, p.code AS pipeline, e.version_id, e.origin,
+            e.mode, e.trigger, e.trigger_data, e.variables, e.files, e.executed_by, e.priority,
+            e.scheduled_for, e.ancestors, e.parent_job, e.is_cleanup, e.first_started_at
+        FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
+        LEFT JOIN origin_states s ON s.pipeline_id = e.pipeline_id AND s.origin = upper(e.origin)
+        WHERE e.id = $1
+        """,
+        execution_id,
+    )
+    if row is None:
+        raise NotFound(f"There is no execution '{execution_id}'.")
+    fixed: dict[str, Any] = {name: row[name] for name in Execution.__slots__}
+    fixed["mode"], fixed["ancestors"] = Mode(row["mode"]), tuple(row["ancestors"])
+    fixed["files"] = {name: StagedFile(**file) for name, file in row["files"].items()}
+    return Execution(**fixed), Standing(Status(row[0]), *row[1:7])
+
+
+async def last_success_at(db: Db, pipeline_id: int, origin: str) -> datetime | None:
+    moment: datetime | None = await db.fetchval(
+        "SELECT last_success_at FROM origin_states WHERE pipeline_id = $1 AND origin = upper($2)",
+        pipeline_id,
+        origin,
+    )
+    return moment
+
+
+async def count_unfinished(db: Db, pipeline_id: int) -> int:
+    count: int = await db.fetchval(
+        "SELECT count(*) FROM executions WHERE pipeline_id = $1 AND status = ANY ($2)",
+        pipeline_id,
+        [status for status in Status if not status.final],
+    )
+    return count
+
+
+async def lock_attempt(connection: Connection, execution_id: UUID, attempt: int) -> Status:
+    """Keep the execution as it is until the transaction ends, if this attempt still has it."""
+    status = await connection.fetchval(
+        """
+        SELECT status FROM executions WHERE id = $1 AND attempt = $2 AND worker_id IS NOT NULL
+        FOR NO KEY UPDATE
+        """,
+        execution_id,
+        attempt,
+    )
+    if status is None:
+        raise Superseded
+    return Status(status)
+
+
+async def lock_for_commit(connection: Connection, execution_id: UUID, attempt: int) -> None:
+    """After this, a cancel or a rescue lands wholly after the transaction."""
+    if await lock_attempt(connection, execution_id, attempt) is not Status.RUNNING:
+        raise Cancelled

@@ -1,0 +1,178 @@
+"""Pipelines: their settings, conflicts and drafts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from asyncpg import Record
+
+from headrace.definition.pipeline import Origin, PipelineSettings, origins_of
+from headrace.errors import NotFound
+from headrace.model.fields import shown
+from headrace.store.database import Connection, Db
+
+
+@dataclass(frozen=True, slots=True)
+class Pipeline:
+    id: int
+    code: str
+    owner_id: int
+    settings: PipelineSettings
+    version: int | None
+    version_id: int | None
+
+    @property
+    def origins(self) -> Sequence[Origin]:
+        return origins_of(self.code, self.settings.title, self.settings.origins)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    source: str
+    revision: int
+    saved_by: str
+    saved_at: datetime
+    published: bool
+    """It is the same as the current version."""
+
+
+_SELECT = """
+    SELECT p.id, p.code, p.owner_id, p.version, v.id AS version_id, p.title, p.description, p.tags,
+        p.type, p.visibility, p.location, p.pool, p.origins,
+        ARRAY(
+            SELECT o.code FROM conflicts c JOIN pipelines o ON o.id = c.other_id
+            WHERE c.pipeline_id = p.id ORDER BY o.code
+        ) AS conflicts
+    FROM pipelines p LEFT JOIN versions v ON v.pipeline_id = p.id AND v.number = p.version
+    WHERE p.deleted_at IS NULL
+"""
+_BY_CODE = _SELECT + "AND upper(p.code) = $1"
+_BY_CODES = _SELECT + "AND upper(p.code) = ANY ($1)"
+
+
+def _pipeline(row: Record) -> Pipeline:
+    stored = {name: row[name] for name in PipelineSettings.model_fields}
+    settings = PipelineSettings.model_validate(stored)
+    return Pipeline(
+        row["id"], row["code"], row["owner_id"], settings, row["version"], row["version_id"]
+    )
+
+
+async def get_pipeline(db: Db, code: str) -> Pipeline:
+    row = await db.fetchrow(_BY_CODE, code.upper()) if code.isascii() else None
+    if row is None:
+        raise NotFound(f"There is no pipeline {shown(code)}.")
+    return _pipeline(row)
+
+
+async def find_pipelines(db: Db, codes: Sequence[str]) -> dict[str, Pipeline]:
+    """Those that exist, by code in upper case."""
+    rows = await db.fetch(_BY_CODES, [code.upper() for code in codes])
+    return {row["code"].upper(): _pipeline(row) for row in rows}
+
+
+async def all_codes(db: Db) -> list[str]:
+    return [row[0] for row in await db.fetch("SELECT code FROM pipelines WHERE deleted_at IS NULL")]
+
+
+async def lock_pipelines(connection: Connection) -> None:
+    """Changes to pipelines take turns, so that each is checked against all that came before."""
+    await connection.execute("SELECT pg_advisory_xact_lock(0, 1)")
+
+
+def _columns(settings: PipelineSettings) -> tuple[Any, ...]:
+    origins = [origin.model_dump(mode="json") for origin in settings.origins]
+    return (
+        *(settings.title, settings.description, settings.tags, settings.type),
+        *(settings.visibility, settings.location, settings.pool, origins),
+    )
+
+
+async def add_pipeline(
+    db: Db, code: str, owner_id: int, settings: PipelineSettings, draft: str
+) -> int:
+    pipeline_id: int = await db.fetchval(
+        """
+        INSERT INTO pipelines (code, owner_id, draft_by, draft, title, description, tags, type,
+            visibility, location, pool, origins)
+        VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id
+        """,
+        code,
+        owner_id,
+        draft,
+        *_columns(settings),
+    )
+    return pipeline_id
+
+
+async def set_settings(db: Db, pipeline_id: int, settings: PipelineSettings) -> None:
+    await db.execute(
+        """
+        UPDATE pipelines SET title = $2, description = $3, tags = $4, type = $5, visibility = $6,
+            location = $7, pool = $8, origins = $9, updated_at = now()
+        WHERE id = $1
+        """,
+        pipeline_id,
+        *_columns(settings),
+    )
+
+
+async def set_conflicts(connection: Connection, pipeline_id: int, codes: Sequence[str]) -> None:
+    await connection.execute("DELETE FROM conflicts WHERE pipeline_id = $1", pipeline_id)
+    await connection.execute(
+        """
+        INSERT INTO conflicts (pipeline_id, other_id)
+        SELECT $1, id FROM pipelines WHERE upper(code) = ANY ($2) AND deleted_at IS NULL
+        """,
+        pipeline_id,
+        [code.upper() for code in codes],
+    )
+
+
+async def named_in_conflicts_of(db: Db, pipeline_id: int) -> list[str]:
+    """The other pipelines that declare a conflict with this one."""
+    rows = await db.fetch(
+        """
+        SELECT p.code FROM conflicts c JOIN pipelines p ON p.id = c.pipeline_id
+        WHERE c.other_id = $1 AND c.pipeline_id <> $1 ORDER BY p.code
+        """,
+        pipeline_id,
+    )
+    return [row[0] for row in rows]
+
+
+async def mark_deleted(db: Db, pipeline_id: int) -> None:
+    await db.execute(
+        """
+        WITH dropped AS (DELETE FROM conflicts WHERE $1 IN (pipeline_id, other_id))
+        UPDATE pipelines SET deleted_at = now() WHERE id = $1
+        """,
+        pipeline_id,
+    )
+
+
+async def get_draft(db: Db, pipeline_id: int) -> Draft:
+    rows = await db.fetch(
+        """
+        SELECT p.draft, p.draft_revision, u.name, p.draft_at, coalesce(p.draft = v.source, false)
+        FROM pipelines p JOIN users u ON u.id = p.draft_by
+        LEFT JOIN versions v ON v.pipeline_id = p.id AND v.number = p.version
+        WHERE p.id = $1
+        """,
+        pipeline_id,
+    )
+    return Draft(*rows[0])
+
+
+async def set_draft(db: Db, pipeline_id: int, source: str, user_id: int) -> None:
+    await db.execute(
+        """
+        UPDATE pipelines SET draft = $2, draft_revision = draft_revision + 1, draft_by = $3,
+            draft_at = now(), updated_at = now()
+        WHERE id = $1 AND draft <> $2
+        """,
+        pipeline_id,
+        source,
+        user_id,
+    )

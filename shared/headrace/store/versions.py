@@ -1,0 +1,86 @@
+"""The published versions of pipelines. A version never changes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from headrace.errors import NotFound
+from headrace.store.database import Db
+from headrace.store.pipelines import Pipeline
+
+
+@dataclass(frozen=True, slots=True)
+class VersionSummary:
+    version: int
+    comment: str
+    published_by: str
+    published_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Version(VersionSummary):
+    source: str
+
+
+async def add_version(
+    db: Db, pipeline_id: int, source: str, body: str, comment: str, user_id: int
+) -> int:
+    """Make this the pipeline's current version, and give its number."""
+    number: int = await db.fetchval(
+        """
+        WITH pipeline AS (
+            UPDATE pipelines SET version = coalesce(version, 0) + 1, updated_at = now()
+            WHERE id = $1 RETURNING id, version
+        )
+        INSERT INTO versions (pipeline_id, number, source, body, comment, published_by)
+        SELECT id, version, $2, $3, $4, $5 FROM pipeline RETURNING number
+        """,
+        pipeline_id,
+        source,
+        body,
+        comment,
+        user_id,
+    )
+    return number
+
+
+async def get_version(db: Db, pipeline: Pipeline, number: int) -> Version:
+    row = await db.fetchrow(
+        """
+        SELECT v.number, v.comment, u.name, v.published_at, v.source
+        FROM versions v JOIN users u ON u.id = v.published_by
+        WHERE v.pipeline_id = $1 AND v.number = $2::numeric
+        """,
+        pipeline.id,
+        number,
+    )
+    if row is None:
+        newest = f"its newest is {pipeline.version}" if pipeline.version else "none is published"
+        raise NotFound(f"The pipeline {pipeline.code} has no version {number}; {newest}.")
+    return Version(*row)
+
+
+async def current_source(db: Db, pipeline: Pipeline) -> str | None:
+    source: str | None = await db.fetchval(
+        "SELECT source FROM versions WHERE id = $1", pipeline.version_id
+    )
+    return source
+
+
+async def get_body(db: Db, version_id: int) -> str:
+    body: str = await db.fetchval("SELECT body FROM versions WHERE id = $1", version_id)
+    return body
+
+
+async def history(db: Db, pipeline_id: int, before: int | None, limit: int) -> list[VersionSummary]:
+    rows = await db.fetch(
+        """
+        SELECT v.number, v.comment, u.name, v.published_at
+        FROM versions v JOIN users u ON u.id = v.published_by
+        WHERE v.pipeline_id = $1 AND ($2::int IS NULL OR v.number < $2)
+        ORDER BY v.number DESC LIMIT $3
+        """,
+        pipeline_id,
+        before,
+        limit,
+    )
+    return [VersionSummary(*row) for row in rows]
