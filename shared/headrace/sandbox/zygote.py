@@ -30,6 +30,8 @@ def main(memory_bytes: int) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     # Scripts return their values as JSON, and the import would take longer than the fork.
     import_module("json")
+    # The first call builds all the classes of the syntax tree.
+    compile("", "", "exec")
     _spare_modules_at_exit()
     # A collection would write to every inherited object, and so copy the pages that hold them.
     gc.freeze()
