@@ -66,8 +66,16 @@ async def open_tables(workspace: Workspace, units: Iterable[Unit]) -> Relation:
 
 
 def stored(unit: TableUnit, path: Path) -> Relation:
-    scan = f"SELECT * FROM read_parquet({exact_path(path)}, hive_partitioning = false)"
+    cells, hidden = [identifier(column) for column in unit.columns], [SOURCE, ROW]
+    if unit.first_row is not None:
+        cells = [f"c{index} AS {cell}" for index, cell in enumerate(cells)]
+        hidden = [f"0 AS {SOURCE}", f"file_row_number + {unit.first_row} AS {ROW}"]
+    scan = f"SELECT {', '.join(cells + hidden)} FROM {parquet(path)}"
     return Relation(scan, unit.columns, unit.sources, unit.dropped, (path,))
+
+
+def parquet(path: Path) -> str:
+    return f"read_parquet({exact_path(path)}, hive_partitioning = false)"
 
 
 def union(parts: Sequence[Relation]) -> Relation:
@@ -99,9 +107,16 @@ def union(parts: Sequence[Relation]) -> Relation:
 
 def write(db: Connection, relation: Relation, path: Path, params: object = None) -> TableUnit:
     """Run a relation into the file of a unit. Pass the unit to `keep`, which gives it its key."""
-    options = "FORMAT parquet, USE_TMP_FILE false, WRITE_BLOOM_FILTER false"
-    (rows,) = one_row(db, f"COPY ({relation.sql}) TO {literal(path)} ({options})", params)
+    rows = copy(db, relation.sql, path, params)
     return TableUnit(str(path), relation.columns, rows, relation.sources, relation.dropped)
+
+
+def copy(db: Connection, query: str, path: Path, params: object = None) -> int:
+    """Write a query's rows as Parquet, and count them."""
+    # Large dictionaries and bloom filters cost more to build than one reading saves.
+    options = "USE_TMP_FILE false, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+    statement = f"COPY ({query}) TO {literal(path)} (FORMAT parquet, {options})"
+    return int(one_row(db, statement, params)[0])
 
 
 async def keep(workspace: Workspace, unit: TableUnit) -> TableUnit:

@@ -64,7 +64,8 @@ class Source:
 class TableUnit:
     key: str
     """A Parquet file in the staging store: `columns` as text, then `SOURCE` and `ROW`.
-    An empty cell is null. The order of the file is the order of the rows."""
+    An empty cell is null. The order of the file is the order of the rows.
+    Read it through `headrace.data.relation`."""
     columns: tuple[str, ...]
     """No two differ only in letter case or spaces."""
     rows: int
@@ -72,6 +73,9 @@ class TableUnit:
     dropped: tuple[str, ...] = ()
     """A sentence for each time that rows were left out as invalid, here or upstream. Such rows are
     not absent from the user's data, so a load must not delete what this table lacks."""
+    first_row: int | None = None
+    """If set, the file has only the columns `c0`, `c1`..., and its rows are those of one source
+    from this number on. Numbering rows as they are read would keep the reader to one core."""
     kind: Literal["table"] = "table"
 
 

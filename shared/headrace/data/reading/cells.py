@@ -1,0 +1,66 @@
+"""Cells that have types, from a workbook or from JSON, written out as a grid of text."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from headrace.data.reading.options import ReadOptions
+from headrace.errors import JobFailed
+from headrace.model.fields import shown
+from headrace.model.units import Spelling
+
+_THOUSANDS_OR_DECIMALS = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")
+
+
+class Fraction(str):
+    """A number with a decimal point that the format itself holds to be a number."""
+
+    __slots__ = ()
+
+
+class CellWriter:
+    """Keeps track of which columns hold true numbers, whose decimal mark is never in doubt."""
+
+    def __init__(self, options: ReadOptions, place: str) -> None:
+        self._mark = options.decimal
+        self._place = place
+        self._numeric: set[int] = set()
+        self._doubtful: dict[int, str] = {}
+        self.width = 0
+
+    def write(self, rows: Iterable[list[str]], path: Path) -> None:
+        try:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+                writer.writerows(map(self._noted, rows))
+        except UnicodeEncodeError as error:
+            raise JobFailed(
+                f"{self._place}: {shown(error.object.strip())} holds half of a surrogate pair."
+            ) from None
+
+    def _noted(self, row: list[str]) -> list[str]:
+        for index, cell in enumerate(row):
+            if type(cell) is Fraction:
+                self._numeric.add(index)
+                if self._mark == ",":
+                    row[index] = cell.replace(".", ",")
+            elif "," in cell and _THOUSANDS_OR_DECIMALS.fullmatch(cell):
+                self._doubtful.setdefault(index, cell)
+        self.width = max(self.width, len(row))
+        return row or [""]
+
+    def settled(self, spellings: Sequence[Spelling]) -> list[Spelling]:
+        return [self._settled(index, spelling) for index, spelling in enumerate(spellings)]
+
+    def _settled(self, index: int, spelling: Spelling) -> Spelling:
+        if self._mark or index not in self._numeric:
+            return spelling
+        if index not in self._doubtful:
+            return replace(spelling, decimal=".")
+        fault = (
+            f"{self._place}, column {shown(spelling.header or index + 1)} has numbers, and also "
+            f"the text {shown(self._doubtful[index])}, which has two readings. Set `decimal`."
+        )
+        return replace(spelling, fault=fault)

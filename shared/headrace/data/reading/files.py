@@ -1,0 +1,112 @@
+"""Reading files of any format into one table unit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from headrace.data.engine import Connection, identifier, literal, warm
+from headrace.data.reading.containers import Unpacker, format_of
+from headrace.data.reading.delimited import read_delimited
+from headrace.data.reading.document import Document, Reading
+from headrace.data.reading.grid import Part, store
+from headrace.data.reading.json_records import json_lines_records, json_records
+from headrace.data.reading.options import ReadOptions
+from headrace.data.reading.parquet import read_parquet
+from headrace.data.reading.records import grid_of
+from headrace.data.reading.workbook import read_workbook
+from headrace.data.reading.xml_records import xml_records
+from headrace.data.relation import Relation, fold, stored, title, union, write
+from headrace.errors import JobFailed
+from headrace.model.fields import shown
+from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit
+from headrace.settings import Settings
+
+_TABLE_READERS = {"csv": read_delimited, "excel": read_workbook, "parquet": read_parquet}
+_RECORD_READERS = {"json": json_records, "jsonl": json_lines_records, "xml": xml_records}
+_PARTS_IN_A_QUERY = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    unit: TableUnit
+    notes: list[str]
+    warnings: list[str]
+    doubts: list[str]
+
+
+def read_files(
+    documents: Sequence[Document], options: ReadOptions, settings: Settings, target: Path
+) -> Outcome:
+    with TemporaryDirectory(dir=target.parent) as scratch, warm() as db:
+        reading = Reading(options, Path(scratch))
+        unpacker = Unpacker(reading, settings)
+        parts = [
+            _labelled(part, options)
+            for outer in documents
+            for document in unpacker.documents(outer)
+            for part in _parts(db, document, reading)
+        ]
+        if len(parts) == 1 and (unit := parts[0].unit):
+            unit = replace(unit, key=str(Path(unit.key).rename(target)))
+        else:
+            unit = write(db, _stacked(db, [part.relation for part in parts], reading), target)
+    return Outcome(unit, reading.notes, reading.warnings, list(_disagreements(unit)))
+
+
+def _parts(db: Connection, document: Document, reading: Reading) -> Iterator[Part]:
+    kind = format_of(document, reading.options.format)
+    if kind in _TABLE_READERS:
+        yield from _TABLE_READERS[kind](db, document, reading)
+        return
+    source = Source(document.name, counts="record")
+    try:
+        grid = grid_of(_RECORD_READERS[kind](document, reading), source, reading)
+    except RecursionError:
+        raise JobFailed(f"{document.name} is nested too deeply to be read as a table.") from None
+    nothing = Relation(f"SELECT 0 AS {SOURCE}, 0::BIGINT AS {ROW} LIMIT 0", (), (source,))
+    yield store(db, grid, reading) if grid else Part(nothing)
+
+
+def _labelled(part: Part, options: ReadOptions) -> Part:
+    """Add the columns that name the file and the sheet."""
+    several = options.sheet is not None and (options.sheet == ["*"] or len(options.sheet) > 1)
+    sheet_column = options.sheet_column or ("sheet" if several else None)
+    (source,) = part.relation.sources
+    for option, column, value in (
+        ("file_column", options.file_column, source.name),
+        ("sheet_column", sheet_column, source.sheet),
+    ):
+        if column is None:
+            continue
+        if fold(column) in map(fold, part.relation.columns):
+            raise JobFailed(
+                f"{title(source)} has a column {shown(column)}. Set `{option}` to another name."
+            )
+        source = replace(source, columns={**source.columns, column: Spelling()})
+        query = f"SELECT *, {literal(value)} AS {identifier(column)} FROM ({part.relation.sql})"
+        part = Part(Relation(query, tuple(source.columns), (source,)))
+    return part
+
+
+def _stacked(db: Connection, parts: list[Relation], reading: Reading) -> Relation:
+    """One query over thousands of files would be too deep to plan."""
+    while len(parts) > _PARTS_IN_A_QUERY:
+        starts = range(0, len(parts), _PARTS_IN_A_QUERY)
+        groups = (union(parts[start : start + _PARTS_IN_A_QUERY]) for start in starts)
+        units = [write(db, group, reading.new_path()) for group in groups]
+        parts = [stored(unit, Path(unit.key)) for unit in units]
+    return union(parts)
+
+
+def _disagreements(unit: TableUnit) -> Iterator[str]:
+    """Files or sheets that each have a column that the other lacks: a misspelling, or not data."""
+    first, *others = unit.sources
+    for other in others:
+        lacks = [name for name in first.columns if name not in other.columns]
+        adds = [name for name in other.columns if name not in first.columns]
+        if lacks and adds and other.counts == "row":
+            yield (
+                f"{title(other)} has the column {shown(adds[0])} and lacks {shown(lacks[0])}, "
+                f"unlike {title(first)}. Correct the header, or choose with `sheet` or `entries`."
+            )

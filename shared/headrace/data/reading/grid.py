@@ -1,0 +1,147 @@
+"""The last step of every reader: cells in a plain CSV file become a Parquet file with names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from headrace.data.engine import Connection, exact_path, identifier, literal, one_row
+from headrace.data.reading.document import Reading
+from headrace.data.reading.options import ReadOptions
+from headrace.data.relation import Relation, copy, fold, parquet, stored, title
+from headrace.errors import JobFailed
+from headrace.model.fields import shown
+from headrace.model.scalars import storable
+from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit
+
+MOST_COLUMNS = 16_384
+LONGEST_ROW = 16 * 1024**2
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    path: Path
+    """UTF-8 with `\\n` line ends and no header. Each row of the source has a record, in order."""
+    source: Source
+    spellings: Sequence[Spelling]
+    """One for each cell of a record."""
+    first_row: int
+    delimiter: str = ","
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    """Records that took the place of blank lines, which DuckDB would skip without counting."""
+    uneven: bool = False
+    """Whether records may be short or very long. Such a file is read on one core."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The rows of one file or sheet."""
+
+    relation: Relation
+    unit: TableUnit | None = None
+    """A finished unit that holds exactly these rows, if there is one."""
+
+
+def spelled(headers: Sequence[str], width: int, options: ReadOptions) -> list[Spelling]:
+    padded = [*headers[:width], *[""] * (width - len(headers))]
+    return [
+        Spelling(" ".join(storable(header).split()) or None, options.decimal, options.date_format)
+        for header in padded
+    ]
+
+
+def named(source: Source, spellings: Sequence[Spelling], header_row: int) -> dict[str, Spelling]:
+    """A distinct name for each column. Columns that share a header get a fault."""
+    places: dict[str, list[int]] = {}
+    for number, spelling in enumerate(spellings, 1):
+        places.setdefault(fold(spelling.header or ""), []).append(number)
+    taken = {SOURCE, ROW}
+    columns = {}
+    for number, spelling in enumerate(spellings, 1):
+        name = spelling.header or f"column_{number}"
+        while fold(name) in taken or (name != spelling.header and fold(name) in places):
+            name = f"{name}_{number}"
+        taken.add(fold(name))
+        first, *others = places[fold(spelling.header or "")]
+        if spelling.header and others:
+            fault = (
+                f"{title(source)}, row {header_row}: the header {shown(spelling.header)} is "
+                f"repeated, in columns {first} and {others[0]}. Give each column its own name."
+            )
+            spelling = replace(spelling, fault=fault)
+        columns[name] = spelling
+    return columns
+
+
+def store(db: Connection, grid: Grid, reading: Reading) -> Part:
+    width = len(grid.spellings)
+    if width > MOST_COLUMNS:
+        raise JobFailed(f"{title(grid.source)} is past the limit of {MOST_COLUMNS:,} columns.")
+    path = reading.new_path()
+    cells = (f"{_cell(index, grid, reading.options)} AS c{index}" for index in range(width))
+    rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
+    columns = named(grid.source, grid.spellings, grid.first_row - 1)
+    source = replace(grid.source, columns=columns)
+    unit = TableUnit(str(path), tuple(columns), rows, (source,), first_row=grid.first_row)
+    return _without_empties(db, unit, reading)
+
+
+def _scan(grid: Grid) -> str:
+    columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(grid.spellings)))
+    # With the usual empty `nullstr`, DuckDB forgives a row that has one empty cell too many,
+    # which is how a shifted row looks.
+    options = f"""
+        auto_detect = false, header = false, hive_partitioning = false, compression = 'none',
+        delim = {literal(grid.delimiter)}, quote = '"', escape = '"', new_line = '\\n',
+        nullstr = chr(0) || chr(0), columns = {{{columns}}}"""
+    if grid.uneven:
+        options += f", null_padding = true, parallel = false, max_line_size = {LONGEST_ROW}"
+        options += f", buffer_size = {2 * LONGEST_ROW}"
+    return f"read_csv({exact_path(grid.path)}, {options})"
+
+
+def _cell(index: int, grid: Grid, options: ReadOptions) -> str:
+    cell = restored = f"c{index}"
+    for blank, stand_in in grid.stand_ins.items():
+        marked = " || chr(0) || ".join(map(literal, stand_in.split("\0")))
+        restored = f"replace({restored}, {marked}, {literal(blank)})"
+    if grid.stand_ins:
+        cell = f"""CASE WHEN NOT contains({cell}, chr(0)) THEN {cell}
+            WHEN NOT starts_with({cell}, chr(0)) THEN {restored} END"""
+    if options.trim:
+        cell = f"nfc_normalize(trim({cell}))"
+    for value in dict.fromkeys(["", *options.null_values]):
+        cell = f"nullif({cell}, {literal(value)})"
+    return cell
+
+
+def _without_empties(db: Connection, unit: TableUnit, reading: Reading) -> Part:
+    """Leave out empty rows, and columns with neither a name nor a value."""
+    path, (source,) = Path(unit.key), unit.sources
+    blank = " AND ".join(f"c{index} IS NULL" for index in range(len(unit.columns)))
+    (blank_rows,) = one_row(db, f"SELECT count(*) FROM {parquet(path)} WHERE {blank}")
+    whole = stored(unit, path)
+    unused = _unused(db, whole, reading)
+    if not blank_rows and not unused:
+        return Part(whole, unit)
+    columns = {name: source.columns[name] for name in unit.columns if name not in unused}
+    cells = ", ".join([*map(identifier, columns), SOURCE, ROW])
+    filled = " OR ".join(f"{identifier(name)} IS NOT NULL" for name in columns)
+    query = f"SELECT {cells} FROM ({whole.sql}) WHERE {filled}"
+    return Part(Relation(query, tuple(columns), (replace(source, columns=columns),)))
+
+
+def _unused(db: Connection, whole: Relation, reading: Reading) -> set[str]:
+    (source,) = whole.sources
+    unnamed = [name for name, spelling in source.columns.items() if spelling.header is None]
+    if not unnamed:
+        return set()
+    firsts = ", ".join(f"min({ROW}) FILTER ({identifier(name)} IS NOT NULL)" for name in unnamed)
+    rows = dict(zip(unnamed, one_row(db, f"SELECT {firsts} FROM ({whole.sql})"), strict=True))
+    for name, row in rows.items():
+        # A first column without a name is how pandas and R write their row labels.
+        if row is not None and name != whole.columns[0]:
+            reading.warnings.append(
+                f"{title(source)}, row {row} has a value under no header. Check that the row has "
+                f"not shifted; the column is read as {shown(name)}."
+            )
+    return {name for name, row in rows.items() if row is None}

@@ -1,0 +1,92 @@
+"""Which of the first rows is the header."""
+
+import re
+from collections.abc import Sequence
+
+from headrace.data.reading.options import Header
+from headrace.data.relation import fold
+from headrace.errors import JobFailed, nearest
+from headrace.model.fields import shown
+
+Row = Sequence[str]
+
+_SAMPLE = 200
+_LONGEST_PREAMBLE = 30
+_NUMBER_OR_DATE = re.compile(r"[-+(]?\d[\d\s.,:/%)-]*")
+
+
+def sample_size(header: Header | None) -> int:
+    """How many rows `header_index` should see."""
+    return _SAMPLE + (0 if header is None else header.row or 800)
+
+
+def extent(row: Row) -> int:
+    """The number of cells, without the empty ones at the end."""
+    return next((index for index in range(len(row), 0, -1) if row[index - 1].strip()), 0)
+
+
+def header_index(rows: Sequence[Row], header: Header | None, place: str) -> int:
+    """The index of the header in `rows`; -1 where the names are given."""
+    if header is None:
+        return _guess(rows, place)
+    if header.find:
+        return _find(rows, header.find, place)
+    if header.row is None:
+        return -1
+    if header.row > len(rows) or not extent(rows[header.row - 1]):
+        raise JobFailed(f"{place}, row {header.row} is empty, so it cannot be the `header`.")
+    return header.row - 1
+
+
+def _find(rows: Sequence[Row], names: Sequence[str], place: str) -> int:
+    def lacking(row: Row) -> list[str]:
+        cells = set(map(fold, row))
+        return [name for name in names if fold(name) not in cells]
+
+    best = min(rows, key=lambda row: len(lacking(row)), default=())
+    if missing := lacking(best):
+        raise JobFailed(
+            f"{place}: none of the first {len(rows)} rows holds all the names in `header`. The "
+            f"closest lacks {shown(missing[0])}{nearest(missing[0], filter(None, best))}"
+        )
+    return rows.index(best)
+
+
+def _guess(rows: Sequence[Row], place: str) -> int:
+    used = [index for index, row in enumerate(rows) if extent(row)]
+    if not used:
+        raise JobFailed(f"{place} is empty: it has no header and no rows.")
+    for position, index in enumerate(used[1:_LONGEST_PREAMBLE], 1):
+        above = [rows[earlier] for earlier in used[:position]]
+        below = [rows[later] for later in used[position + 1 :]]
+        if _ends_preamble(rows[index], above, below, after_gap=used[position - 1] < index - 1):
+            return index
+    return used[0]
+
+
+def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool) -> bool:
+    """Whether `row` is the header. A mistake would lose the rows above, so doubt means no."""
+    if any(extent(earlier) >= extent(row) for earlier in above):
+        return False
+    cells = _filled(row)
+    if len(cells) < 2 or _NUMBER_OR_DATE.fullmatch(cells[0]) or _is_caption(row):
+        return False
+    if not below:
+        return after_gap and all(map(_is_caption, above))
+    if sum(len(_filled(later)) > 1 for later in below) * 2 < len(below):
+        return False
+    if all(map(_is_caption, above)):
+        return True
+    # Export details of two or more cells, such as `Exported by, Finance`.
+    widest = max(map(extent, below))
+    is_words = not any(map(_NUMBER_OR_DATE.fullmatch, cells))
+    return after_gap and is_words and len(cells) >= widest
+
+
+def _filled(row: Row) -> list[str]:
+    return [text for cell in row if (text := cell.strip())]
+
+
+def _is_caption(row: Row) -> bool:
+    cells = _filled(row)
+    return len(cells) == 1 or cells[0].endswith(":") or cells[0].startswith("# ")

@@ -1,0 +1,113 @@
+"""The records of JSON and JSON Lines. Numbers keep every digit."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from headrace.data.reading.cells import Fraction
+from headrace.data.reading.document import Document, Reading, open_text
+from headrace.data.reading.records import Whole
+from headrace.errors import JobFailed, nearest
+from headrace.model.fields import shown
+
+_SPACE = re.compile(r"\s*")
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return mapping
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=Fraction, parse_int=Whole, parse_constant=str, object_pairs_hook=_mapping
+)
+
+
+def json_records(document: Document, reading: Reading) -> Iterator[Any]:
+    with open_text(document, reading.options.encoding) as text:
+        values = list(_values(text.read(), document.name, 0))
+    if not values:
+        raise JobFailed(f"{document.name} is empty.")
+    path = reading.options.path
+    if path is None and len(values) == 1 and (path := _only_list(values[0], document.name)):
+        reading.notes.append(f"{document.name}: the records are at {shown(path)}.")
+    for value in values:
+        yield from _at(value, _keys(path), document.name)
+
+
+def json_lines_records(document: Document, reading: Reading) -> Iterator[Any]:
+    keys = _keys(reading.options.path)
+    with open_text(document, reading.options.encoding) as lines:
+        for before, line in enumerate(lines):
+            for value in _values(line.rstrip(), document.name, before):
+                yield from _at(value, keys, document.name)
+
+
+def _values(text: str, name: str, lines_before: int) -> Iterator[Any]:
+    """Several values may follow one another, as in JSON Lines saved under another name."""
+    position = 0
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        try:
+            value, position = _DECODER.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            raise JobFailed(
+                f"{name}, line {lines_before + error.lineno}, character {error.colno}: this is not "
+                f"valid JSON ({error.msg}). Correct it, or check that the file is complete."
+            ) from None
+        except _RepeatedKey as key:
+            line = lines_before + text.count("\n", 0, space.end()) + 1
+            raise JobFailed(
+                f"{name}, in the value that starts on line {line}: the key {shown(str(key))} is "
+                "repeated. Give each field its own name."
+            ) from None
+        yield value
+
+
+def _keys(path: str | None) -> list[str]:
+    """`data.items`, `$.data[*].items` and `/data/items` say the same."""
+    parts = re.split(r"[./\[\]]", (path or "").removeprefix("$"))
+    return [part.strip("'\"") for part in parts if part not in ("", "*")]
+
+
+def _at(value: Any, keys: Sequence[str], name: str) -> Iterator[Any]:
+    """A list on the way stands for each of its items, unless a number picks one."""
+    if not keys:
+        yield from value if isinstance(value, list) else [] if value is None else [value]
+    elif isinstance(value, list) and keys[0].isdecimal() and int(keys[0]) < len(value):
+        yield from _at(value[int(keys[0])], keys[1:], name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _at(item, keys, name)
+    elif isinstance(value, dict) and keys[0] in value:
+        yield from _at(value[keys[0]], keys[1:], name)
+    else:
+        known = value if isinstance(value, dict) else ()
+        raise JobFailed(f"{name} has no {shown(keys[0])} on the `path`{nearest(keys[0], known)}")
+
+
+def _only_list(value: Any, name: str) -> str | None:
+    """Where the one list of records is, in an object such as `{"count": 2, "items": [...]}`."""
+    lists = dict(_lists(value, ""))
+    paths = [path for path, items in lists.items() if items] or list(lists)
+    if len(paths) > 1:
+        raise JobFailed(
+            f"{name} has several lists of records: {', '.join(map(shown, paths[:10]))}. "
+            "Set `path` to one of them."
+        )
+    return paths[0] if paths else None
+
+
+def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _lists(item, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        yield path, value

@@ -1,0 +1,95 @@
+"""What a user may say about how to read a file."""
+
+import io
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+
+from headrace.model.fields import (
+    Label,
+    OneOrMany,
+    Strict,
+    Text,
+    lowered,
+    matching,
+    refusing,
+    shown,
+)
+
+Format = Literal[
+    "csv", "tsv", "excel", "xlsx", "xls", "xlsb", "ods", "json", "jsonl", "xml", "parquet"
+]
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|"}
+
+
+def _text_encoding(name: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(
+            f"{shown(name)} is not a known encoding; try windows-1252, utf-16 or utf-8"
+        ) from None
+
+
+def _named_delimiter(value: Any) -> Any:
+    return _DELIMITER_NAMES.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def _date_format(text: str) -> None:
+    if "%" not in text:
+        raise ValueError(f"{shown(text)} should be written like %d/%m/%Y")
+
+
+Delimiter = Annotated[
+    Text,
+    matching(r'[^"\r\n0-9]', "one character, such as ';', or the word tab"),
+    BeforeValidator(_named_delimiter),
+]
+DecimalMark = Literal[".", ","]
+DateFormat = Annotated[Text, refusing(_date_format)]
+
+
+class Header(Strict):
+    row: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """The number of the row that holds the names, counting from 1."""
+    find: Annotated[OneOrMany[Text], Field(min_length=1)] | None = None
+    """The header is the first row that holds all of these names."""
+    names: Annotated[list[Label], Field(min_length=1)] | None = None
+    """The file has no header, and these are its columns."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if [self.row, self.find, self.names].count(None) != 2:
+            raise ValueError("give one of `row`, `find` and `names`")
+        return self
+
+
+class ReadOptions(Strict):
+    format: Annotated[Format, BeforeValidator(lowered)] | None = None
+    """Needed only where neither the file's name nor its first bytes tell."""
+    encoding: Annotated[Text, refusing(_text_encoding)] | None = None
+    """The encoding of a text file that is not UTF-8, such as `windows-1252` or `utf-16`."""
+    delimiter: Delimiter | None = None
+    """What separates values. Comma, semicolon, tab and bar are recognised without it."""
+    header: Header | None = None
+    """Where the names of the columns are. Without it, a title above them is passed over."""
+    skip_footer: NonNegativeInt = 0
+    """How many rows at the end, not counting empty ones, are not data."""
+    sheet: Annotated[OneOrMany[Text], Field(min_length=1)] | None = None
+    """A sheet's name or number, a list of them, or `"*"` for all visible sheets."""
+    sheet_column: Label | None = None
+    """A column to hold the sheet's name. With `"*"` or several sheets, it is `sheet`."""
+    file_column: Label | None = None
+    """A column to hold the file's name."""
+    entries: Text | None = None
+    """Which files of a zip archive to read, such as `*.csv`. Without it, all of them."""
+    path: Text | None = None
+    """Where the records are: `data.items` in JSON, `orders/order` in XML."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, for columns whose values allow both."""
+    date_format: DateFormat | None = None
+    """How dates are written, such as `%d/%m/%Y`, for columns whose values allow two readings."""
+    null_values: OneOrMany[Text] = Field(default_factory=list)
+    """Values that mean "no value", such as `NA` or `#N/A`. An empty cell always does."""
+    trim: bool = True
+    """Remove the spaces around each value, and join accents that are stored apart (NFC)."""

@@ -1,0 +1,127 @@
+"""The records of an XML file, read as a stream. Nothing outside the file is ever read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from headrace.data.reading.document import Document, Reading
+from headrace.errors import JobFailed, nearest
+from headrace.model.fields import shown
+
+_Path = tuple[str, ...]
+_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
+
+
+def xml_records(document: Document, reading: Reading) -> Iterator[dict[str, Any]]:
+    given = reading.options.path
+    if given is None:
+        wanted = _repeating(document, reading)
+        reading.notes.append(f"{document.name}: the records are at {shown('/'.join(wanted))}.")
+    else:
+        wanted = tuple(part.rpartition(":")[2] for part in given.split("/") if part)
+    seen: set[_Path] = set()
+    depth = 0
+    for event, path, element in _walk(document, reading):
+        if event == "start" and not depth:
+            seen.add(path)
+            depth = len(path) if _ends_with(path, wanted) else 0
+        elif event == "end" and len(path) == depth:
+            value = _value(element)
+            yield value if isinstance(value, dict) else {path[-1]: value}
+            depth = 0
+        if event == "end" and not depth:
+            _forget(element)
+    if not any(_ends_with(path, wanted) for path in seen):
+        known = sorted("/".join(path[-len(wanted) :]) for path in seen)
+        name = "/".join(wanted)
+        raise JobFailed(f"{document.name} has no element at {shown(name)}{nearest(name, known)}")
+
+
+def _ends_with(path: _Path, wanted: _Path) -> bool:
+    end = path[-len(wanted) :]
+    return len(end) == len(wanted) and all(
+        step in ("*", name) for step, name in zip(wanted, end, strict=True)
+    )
+
+
+def _walk(document: Document, reading: Reading) -> Iterator[tuple[str, _Path, Any]]:
+    from lxml import etree
+
+    path: _Path = ()
+    with document.path.open("rb") as file:
+        try:
+            for event, element in etree.iterparse(  # type: ignore[call-overload]
+                file,
+                events=("start", "end"),
+                encoding=reading.options.encoding,
+                resolve_entities="internal",
+                no_network=True,
+                remove_comments=True,
+                remove_pis=True,
+            ):
+                if event == "start":
+                    path = (*path, _local(element.tag))
+                yield event, path, element
+                if event == "end":
+                    path = path[:-1]
+        except (etree.XMLSyntaxError, LookupError) as error:
+            raise JobFailed(
+                f"{document.name} is not well-formed XML: {getattr(error, 'msg', error)}. "
+                "Correct it, or set `encoding` if it declares the wrong one."
+            ) from None
+
+
+def _forget(element: Any) -> None:
+    element.clear()
+    while element.getprevious() is not None:
+        del element.getparent()[0]
+
+
+def _local(tag: Any) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def _repeating(document: Document, reading: Reading) -> _Path:
+    """The outermost element that has fields and repeats, or else the only one with fields."""
+    counts: Counter[_Path] = Counter()
+    parents: set[_Path] = set()
+    for event, path, element in _walk(document, reading):
+        if event == "end":
+            counts[path] += 1
+            parents.add(path[:-1])
+            if element.attrib and not (element.text or "").strip():
+                parents.add(path)
+            _forget(element)
+    records = [path for path in counts if path in parents] or list(counts)
+    if repeated := [path for path in records if counts[path] > 1]:
+        found = [path for path in repeated if not any(_inside(path, other) for other in repeated)]
+    else:
+        found = [path for path in records if not any(_inside(other, path) for other in records)]
+        found = [path[:2] for path in found] if len({path[:2] for path in found}) == 1 else found
+    if len(set(found)) > 1:
+        raise JobFailed(
+            f"{document.name} has several kinds of record: "
+            f"{', '.join(shown('/'.join(path)) for path in found[:10])}. Set `path` to one of them."
+        )
+    return found[0]
+
+
+def _inside(path: _Path, other: _Path) -> bool:
+    return len(path) > len(other) and path[: len(other)] == other
+
+
+def _value(element: Any) -> Any:
+    """Text, or a mapping of attributes and children. A child that repeats becomes a list."""
+    children: dict[str, list[Any]] = {}
+    for child in element:
+        children.setdefault(_local(child.tag), []).append(_value(child))
+    fields: dict[str, Any] = {}
+    for key, value in element.attrib.items():
+        if not key.startswith(_INSTANCE):
+            fields[f"@{_local(key)}" if _local(key) in children else _local(key)] = value
+    own_text = (element.text or "") + "".join(child.tail or "" for child in element)
+    if not fields and not children:
+        return own_text
+    if own_text.strip():
+        fields[""] = "".join(element.itertext())
+    return fields | {name: found if found[1:] else found[0] for name, found in children.items()}
