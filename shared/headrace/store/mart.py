@@ -78,13 +78,18 @@ async def standing(db: Db, table: Table) -> Standing:
 
 
 async def dump(
-    connection: Connection, table: Table, path: Path, selections: Sequence[Selection] | None = None
+    connection: Connection,
+    table: Table,
+    path: Path,
+    selections: Sequence[Selection] = (),
+    *,
+    in_order: bool = False,
 ) -> None:
     """Write the stored columns of the rows that any of `selections` takes, or of all rows."""
     select = f"SELECT {names(table.stored)} FROM {live(table)} t"
     queries: list[str] = []
     values: list[object] = []
-    for selection in selections or ():
+    for selection in selections:
         tests = ["true"]
         for column, choices in selection.scope:
             values.append(list(choices))
@@ -95,6 +100,8 @@ async def dump(
             tests.append(_listed_in(selection.columns, len(values)))
         queries.append(f"{select} WHERE {' AND '.join(tests)}")
     query = " UNION ".join(queries) or select
+    if in_order:
+        query += f" ORDER BY {names(table.identity)}"
     await connection.copy_from_query(query, *values, output=path, format="csv")
 
 

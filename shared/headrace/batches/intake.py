@@ -1,0 +1,157 @@
+"""Converts the rows of a table's loads, and checks them against its rules. Runs in the sandbox.
+
+The file that it writes has `load`, `part`, `row`, the values `c0`..., `inside` (the scope),
+`faults`, and `fatal`: whether a fault lies in a column that cannot be cleared.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from headrace.batches.plan import FAULTS, Plan, Planned, as_json, save, text_list
+from headrace.data.conversion.columns import Conversion, convert
+from headrace.data.conversion.forms import DUCKDB_TYPES, among, blank, comparable, constant
+from headrace.data.conversion.matching import listed
+from headrace.data.engine import Connection, identifier, literal, one_row, warm
+from headrace.data.relation import Relation
+from headrace.data.stored_rows import no_rows, scan_parquet, typed_fields
+from headrace.model.tables import Column, ColumnType
+from headrace.model.units import ROW, SOURCE
+
+# Postgres refuses an index entry of about 2,700 bytes.
+_KEY_BYTES = 2000
+
+
+def take_in(plan: Plan, unknown: Mapping[int, list[str]], path: Path) -> None:
+    """`unknown` has, for columns with `references`, JSON lists of values that lead nowhere."""
+    with warm() as db:
+        selects = [
+            _checked(db, plan, number, planned.relation, unknown)
+            for number, planned in enumerate(plan.loads)
+            if planned.relation
+        ]
+        fields = {"load": "INTEGER", "part": "INTEGER", "row": "BIGINT"}
+        fields |= typed_fields(plan.table.columns)
+        fields |= {"inside": "BOOLEAN", "faults": FAULTS, "fatal": "BOOLEAN"}
+        save(db, plan.table, " UNION ALL ".join(selects) or no_rows(fields), path)
+
+
+def distinct_values(path: Path, wanted: list[list[int]]) -> list[str]:
+    """For each list of columns, the tuples that the rows in scope have in them, as JSON."""
+    answers = []
+    with warm() as db:
+        for indexes in wanted:
+            columns = ", ".join(f"c{index}" for index in indexes)
+            rows = f"(SELECT DISTINCT {columns} FROM {scan_parquet(path)} WHERE inside)"
+            answers.append(one_row(db, as_json(rows, "c", indexes))[0])
+    return answers
+
+
+def _checked(
+    db: Connection, plan: Plan, number: int, relation: Relation, unknown: Mapping[int, list[str]]
+) -> str:
+    planned, columns = plan.loads[number], plan.table.columns
+    wanted = [(name, columns[index].type) for index, name in planned.columns.items()]
+    conversions = dict(zip(planned.columns, convert(db, relation, wanted), strict=True))
+    read, reasons, values = [], [], []
+    for n, column in enumerate(columns):
+        text = identifier(planned.columns[n]) if n in conversions else "NULL::VARCHAR"
+        read += [f"{_value(planned, n, column, conversions.get(n))} AS v{n}", f"{text} AS t{n}"]
+        reason = _reason(planned, n, column, conversions.get(n), unknown.get(n, []))
+        reasons.append(f"({reason})::VARCHAR AS r{n}")
+        clears = planned.load.on_invalid == "clear_value" and not _vital(planned, n, column)
+        values.append(f"{f'if(r{n} IS NULL, v{n}, NULL)' if clears else f'v{n}'} AS c{n}")
+    # A row whose scope cannot be read is invalid, rather than someone else's.
+    unplaced = [f"(v{n} IS NULL AND r{n} IS NOT NULL)" for n in planned.scope]
+    inside = " OR ".join([plan.in_scope(planned, "v"), *unplaced])
+    every = range(len(columns))
+    faults = ", ".join(
+        f"{{col: {n}, value: coalesce(t{n}, v{n}::VARCHAR), reason: r{n}}}" for n in every
+    )
+    vital = [f"r{n}" for n, column in enumerate(columns) if _vital(planned, n, column)]
+    return f"""
+        SELECT {number} AS load, ({SOURCE} + {planned.first_part})::INTEGER AS part,
+            {ROW}::BIGINT AS row, {", ".join(values)}, inside,
+            CASE WHEN inside AND coalesce({", ".join(f"r{n}" for n in every)}) IS NOT NULL
+                THEN list_filter([{faults}], lambda fault: fault.reason IS NOT NULL)
+            END AS faults,
+            coalesce({", ".join([*vital, "NULL"])}) IS NOT NULL AS fatal
+        FROM (SELECT *, {inside} AS inside
+            FROM (SELECT *, {", ".join(reasons)}
+                FROM (SELECT {SOURCE}, {ROW}, {", ".join(read)} FROM ({relation.sql}))))
+    """
+
+
+def _vital(planned: Planned, index: int, column: Column) -> bool:
+    return column.needed or index in planned.scope
+
+
+def _lacking(planned: Planned, index: int) -> str:
+    """SQL for whether a row comes from a source that does not have this column."""
+    name = planned.columns.get(index)
+    lacking = [n for n, source in enumerate(planned.sources) if name not in source.columns]
+    return f"{SOURCE} IN ({str(lacking)[1:-1]})" if lacking else "false"
+
+
+def _value(planned: Planned, index: int, column: Column, conversion: Conversion | None) -> str:
+    value = conversion.value if conversion else f"NULL::{DUCKDB_TYPES[column.type]}"
+    if (filling := planned.filling(index)) is not None:
+        return f"if({_lacking(planned, index)}, {constant(column.type, filling)}, {value})"
+    return value
+
+
+def _reason(
+    planned: Planned, index: int, column: Column, conversion: Conversion | None, unknown: list[str]
+) -> str:
+    """SQL for what is wrong with a cell, as the end of a sentence, or null."""
+    value, text = f"v{index}", f"t{index}"
+    missing = (
+        [f"WHEN NOT {blank(text)} THEN 'is not ' || {conversion.expected}"] if conversion else []
+    )
+    empty = "NULL"
+    if column.key:
+        empty = "'is empty, but the key needs a value'"
+    elif column.required:
+        empty = f"if({_lacking(planned, index)}, NULL, 'is empty, but a value is required')"
+    cases = [f"WHEN {value} IS NULL THEN CASE {' '.join(missing)} WHEN true THEN {empty} END"]
+    if column.needed and column.type is ColumnType.TEXT:
+        cases.append(f"WHEN {blank(value)} THEN {empty}")
+    cases += [f"WHEN {test} THEN {literal(why)}" for test, why in _rules(column, value, unknown)]
+    return f"CASE {' '.join(cases)} END"
+
+
+def _rules(column: Column, value: str, unknown: list[str]) -> Iterator[tuple[str, str]]:
+    """Each as a test that a value fails, and the reason."""
+    kind = column.type
+    if column.key and kind is ColumnType.TEXT:
+        yield f"strlen({value}) > {_KEY_BYTES}", f"is past a key's limit of {_KEY_BYTES:,} bytes"
+    if column.min is not None:
+        yield _below(kind, value, constant(kind, column.min)), f"is below the min, {column.min}"
+    if column.max is not None:
+        yield _below(kind, constant(kind, column.max), value), f"is above the max, {column.max}"
+    if column.pattern is not None:
+        test = f"NOT regexp_full_match({value}, {literal(column.pattern)})"
+        yield test, f"does not match the pattern {column.pattern}"
+    if column.allowed:
+        yield f"NOT {among(kind, value, column.allowed)}", f"is not one of {listed(column.allowed)}"
+    if unknown:
+        lists = " || ".join(map(text_list, unknown))
+        test = f"({comparable(kind, value)})::VARCHAR IN (SELECT unnest({lists}))"
+        yield test, f"is not in {column.references}"
+
+
+def _below(kind: ColumnType, low: str, high: str) -> str:
+    if kind is not ColumnType.DECIMAL:
+        return f"{low} < {high}"
+    # Floats decide unless they tie. Then the digits do, padded to one width.
+    near = [f"try_cast({side} AS DOUBLE)" for side in (low, high)]
+    digits = [
+        f"lpad(split_part(ltrim({side}, '-'), '.', 1), 2000, '0') "
+        f"|| rpad(split_part({side}, '.', 2), 2000, '0')"
+        for side in (low, high)
+    ]
+    return f"""CASE
+        WHEN {near[0]} <> {near[1]} THEN {near[0]} < {near[1]}
+        WHEN {comparable(kind, low)} = {comparable(kind, high)} THEN false
+        WHEN {low} ^@ '-' AND {high} ^@ '-' THEN {digits[0]} > {digits[1]}
+        WHEN {low} ^@ '-' OR {high} ^@ '-' THEN {low} ^@ '-'
+        ELSE {digits[0]} < {digits[1]} END"""

@@ -1,0 +1,195 @@
+"""Settles a batch: compares it with its tables, then previews or commits it, all or nothing."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import asyncpg
+
+from headrace.batches import verdict
+from headrace.batches.copies import Copy
+from headrace.batches.drafts import Draft, draft_loads, draft_undoing
+from headrace.batches.findings import digest
+from headrace.batches.locks import lock_tables, take_turn
+from headrace.batches.plan import plan_table
+from headrace.batches.references import check_references
+from headrace.batches.rollback import require_undoable, written_tables
+from headrace.batches.work import IDLE_SECONDS, Work, batches_prefix
+from headrace.batches.writing import write
+from headrace.data.relation import title
+from headrace.data.workspace import Workspace
+from headrace.errors import HeadraceError, Unavailable
+from headrace.model.batches import BatchOutcome, BatchPart, BatchRequest, BatchStatus, Counts, Load
+from headrace.model.ids import new_id
+from headrace.sandbox.pool import Sandbox
+from headrace.store import batches, mart
+from headrace.store.batches import Batch
+from headrace.store.database import Pool
+from headrace.store.executions import lock_for_commit
+from headrace.store.tables import Locked, save_copy
+
+# What Postgres says when a value is past its limits, or a table was altered from outside.
+_REFUSALS = (
+    asyncpg.DataError,
+    asyncpg.IntegrityConstraintViolationError,
+    asyncpg.ProgramLimitExceededError,
+    asyncpg.SyntaxOrAccessError,
+    asyncpg.RaiseError,
+)
+
+
+class _Overtaken(Exception):
+    """Another try recorded this batch first."""
+
+
+@dataclass(slots=True)
+class _Try:
+    work: Work
+    request: BatchRequest
+    preview: Batch | None
+    locked: dict[str, Locked] = field(default_factory=dict)
+    drafts: dict[str, Draft] = field(default_factory=dict)
+    obsolete: list[str] = field(default_factory=list)
+    """Folders in the staging store to discard once the transaction has committed."""
+
+
+async def settle(
+    request: BatchRequest, pool: Pool, sandbox: Sandbox, workspace: Workspace
+) -> BatchOutcome:
+    """Bad data is an outcome with an `error`. Asking again gives the stored outcome."""
+    loads: dict[str, list[tuple[str, Load]]] = defaultdict(list)
+    for staged in request.loads:
+        load = Load.model_validate(staged.staged)
+        loads[load.table.upper()].append((staged.job, load))
+    while True:
+        async with take_turn(pool, loads), pool.acquire() as connection:
+            earlier = await batches.batch_of_stage(connection, request.execution_id, request.stage)
+            if earlier and not _goes_on(earlier.outcome, request):
+                return earlier.outcome
+            folder = f"{batches_prefix(request.execution_id)}/{new_id().hex}"
+            attempt = _Try(Work(connection, sandbox, workspace, folder), request, earlier)
+            try:
+                return await _run(attempt, loads)
+            except (_Overtaken, asyncpg.DeadlockDetectedError):
+                continue
+
+
+def _goes_on(stored: BatchOutcome, request: BatchRequest) -> bool:
+    if stored.status is not BatchStatus.PREVIEWED or not request.commit:
+        return False
+    return request.approved == stored.digest or (request.approved is None and not stored.moved)
+
+
+async def _run(attempt: _Try, loads: Mapping[str, list[tuple[str, Load]]]) -> BatchOutcome:
+    work, request = attempt.work, attempt.request
+    batch_id = attempt.preview.id if attempt.preview else new_id()
+    outcome, recorded = BatchOutcome(batch_id, BatchStatus.FAILED), False
+    try:
+        async with work.connection.transaction(isolation="read_committed"):
+            await batches.prepare_session(work.connection, request, IDLE_SECONDS)
+            try:
+                async with work.connection.transaction():
+                    outcome = await _decide(attempt, loads, outcome)
+                    if outcome.status is BatchStatus.COMMITTED:
+                        for draft in attempt.drafts.values():
+                            await write(work, draft, batch_id, request.origin)
+            except Unavailable:
+                raise
+            except (HeadraceError, *_REFUSALS) as error:
+                cause = "" if isinstance(error, HeadraceError) else "Postgres refused the batch: "
+                outcome = BatchOutcome(batch_id, BatchStatus.FAILED, f"{cause}{error}")
+                attempt.locked = {}
+            await _record(attempt, outcome, [named[0][1].table for named in loads.values()])
+            await lock_for_commit(work.connection, request.execution_id, request.attempt)
+            # From here on, a lost connection does not tell whether the files are in use.
+            recorded = True
+    finally:
+        await work.tidy()
+        if not recorded:
+            await work.staging.discard(work.folder)
+    for folder in attempt.obsolete:
+        await work.staging.discard(folder)
+    return outcome
+
+
+async def _decide(
+    attempt: _Try, loads: Mapping[str, list[tuple[str, Load]]], failed: BatchOutcome
+) -> BatchOutcome:
+    """Draft the changes to each table, and say what is to become of them."""
+    work, request, drafts = attempt.work, attempt.request, attempt.drafts
+    if request.rollback_of:
+        undone = await batches.get_batch(work.connection, request.rollback_of)
+        codes = written_tables(undone)
+        attempt.locked = await lock_tables(work.connection, codes)
+        for code in codes:
+            await require_undoable(work.connection, undone, attempt.locked[code])
+            drafts[code] = await draft_undoing(work, attempt.locked[code], undone.id)
+    else:
+        attempt.locked = await lock_tables(work.connection, loads)
+        for code, own in loads.items():
+            plan = await plan_table(attempt.locked[code].table, own, work.workspace)
+            drafts[code] = await draft_loads(work, attempt.locked[code], plan)
+    tables = {code: locked.table for code, locked in attempt.locked.items()}
+    broken = await check_references(work, drafts, tables)
+    judged = [(draft.plan, draft.findings) for draft in drafts.values()]
+    if errors := [*(error for pair in judged for error in verdict.errors(*pair)), *broken]:
+        return replace(failed, error=" ".join(errors))
+    outcome = replace(
+        failed,
+        status=BatchStatus.COMMITTED if request.commit else BatchStatus.PREVIEWED,
+        notes=[f"Table {plan.table.code}: {findings.counts}." for plan, findings in judged],
+        warnings=[warning for pair in judged for warning in verdict.warnings(*pair)],
+    )
+    if request.commit and not attempt.preview:
+        return outcome
+    parts = [(code, await work.call(digest, d.plan, d.changes)) for code, d in drafts.items()]
+    outcome = replace(outcome, digest=hashlib.sha256(repr(sorted(parts)).encode()).hexdigest())
+    if attempt.preview and attempt.preview.outcome.digest != outcome.digest:
+        note = "The tables have changed since the preview, so this is a new one to approve."
+        notes = [note, *outcome.notes]
+        return replace(outcome, status=BatchStatus.PREVIEWED, moved=True, notes=notes)
+    return outcome
+
+
+async def _record(attempt: _Try, outcome: BatchOutcome, codes: list[str]) -> None:
+    work = attempt.work
+    counts, parts = {code: Counts() for code in codes}, {}
+    for code, draft in attempt.drafts.items():
+        table, findings = draft.plan.table, draft.findings
+        counts[table.code] = findings.counts
+        parts[table.code] = BatchPart(
+            table=table,
+            sources=[title(source) for _, source in draft.plan.parts],
+            changes=await work.keep(draft.changes),
+            problems=await work.keep(draft.report) if findings.faults else None,
+            problem_count=sum(faults.count for faults in findings.faults.values()),
+        )
+        if code in attempt.locked:
+            committed = outcome.status is BatchStatus.COMMITTED and findings.counts.written
+            await _update_copy(attempt, code, parts[table.code].changes if committed else None)
+    if attempt.preview:
+        earlier = attempt.preview.parts.values()
+        attempt.obsolete += {part.changes.rpartition("/")[0] for part in earlier}
+    if not await batches.save_batch(work.connection, attempt.request, outcome, counts, parts):
+        raise _Overtaken
+
+
+async def _update_copy(attempt: _Try, code: str, changes: str | None) -> None:
+    """Keep the table's copy in step, given the key of the changes if they were written."""
+    work, draft = attempt.work, attempt.drafts[code]
+    copy = draft.copy
+    if not (changes or draft.fresh):
+        return
+    if copy and draft.fresh:
+        copy = copy.model_copy(update={"layers": [await work.keep(draft.fresh)]})
+    if copy and changes and (copy := copy.extended(changes, draft.findings.counts.written)):
+        standing = await mart.standing(work.connection, draft.plan.table)
+        copy = copy.model_copy(update={"revision": standing.revision})
+    await save_copy(work.connection, code, copy.model_dump() if copy else None)
+    before = attempt.locked[code].copy
+    folders = [
+        Copy.model_validate(before).folder if before else None,
+        draft.copy and draft.copy.folder,
+    ]
+    attempt.obsolete += [name for name in folders if name and name != (copy and copy.folder)]

@@ -1,0 +1,75 @@
+"""Whether the changes to a table may be committed, and what to say about them."""
+
+from collections.abc import Iterator
+
+from headrace.batches.findings import CLEARS, FAILS, SKIPS, Faults, Findings
+from headrace.batches.plan import Plan, Planned
+from headrace.model.batches import Change
+
+_LEFT_OUT = (Change.INVALID, Change.OUTSIDE_SCOPE)
+
+
+def errors(plan: Plan, findings: Findings) -> Iterator[str]:
+    code = plan.table.code
+    if faults := findings.faults.get(FAILS):
+        yield f"{counted(faults.count, 'problem')} in the rows for table {code}: {_quoted(faults)}"
+    elif plan.deleting:
+        for reason in _reasons_not_to_delete(plan, findings):
+            yield f"No row of table {code} can safely be deleted or replaced: {reason}"
+
+
+def warnings(plan: Plan, findings: Findings) -> Iterator[str]:
+    code = plan.table.code
+    if faults := findings.faults.get(SKIPS):
+        rows = counted(findings.counts.invalid, "invalid row")
+        yield f"Skipped {rows} for table {code}: {_quoted(faults)}"
+    if faults := findings.faults.get(CLEARS):
+        values = counted(faults.count, "invalid value")
+        yield f"Cleared {values} for table {code}: {_quoted(faults)}"
+    for tally in findings.tallies:
+        if tally.change is Change.OUTSIDE_SCOPE and tally.load is not None:
+            yield (
+                f"Left out {counted(tally.rows, 'row')} for table {code}, the first at "
+                f"{tally.first}: outside the scope {_scope(plan.loads[tally.load])}, or with "
+                "the key of a stored row that is."
+            )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _reasons_not_to_delete(plan: Plan, findings: Findings) -> Iterator[str]:
+    """Deleting what a source lacks is right only if it is known what the source has."""
+    for number, planned in enumerate(plan.loads):
+        if planned.relation is None:
+            continue
+        own = [t for t in findings.tallies if t.load == number and t.change in _LEFT_OUT]
+        if planned.relation.dropped:
+            yield f"job {planned.job!r} lacks part of its input ({planned.relation.dropped[0]})"
+        elif count := sum(tally.unidentified for tally in own):
+            example = _quoted(findings.faults[SKIPS])
+            yield f"{counted(count, 'skipped row')} cannot be identified by a key: {example}"
+        elif tally := next((tally for tally in own if tally.unplaced), None):
+            yield (
+                f"a column of the scope {_scope(planned)} has no value in "
+                f"{counted(tally.unplaced, 'row')}, at or after {tally.first}."
+            )
+        elif planned.load.deletes and not planned.load.allow_empty:
+            rows = sum(unit.rows for unit in planned.load.units)
+            if rows == sum(tally.rows for tally in own):
+                scope = f" in the scope {_scope(planned)}" if planned.scope else ""
+                yield (
+                    f"job {planned.job!r} has no valid row{scope}. "
+                    "If the source is meant to be empty, say `allow_empty: true`."
+                )
+
+
+def _scope(planned: Planned) -> str:
+    parts = (f"{name} = {' or '.join(values[:5])}" for name, values in planned.load.scope.items())
+    return f"({', '.join(parts)})"
+
+
+def _quoted(faults: Faults) -> str:
+    more = faults.count - len(faults.examples)
+    return "; ".join(faults.examples) + (f"; and {more:,} more." if more else ".")

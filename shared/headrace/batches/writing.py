@@ -1,0 +1,60 @@
+"""Writes the changes to one table. While Postgres takes one slice, DuckDB prepares the next."""
+
+import asyncio
+from pathlib import Path
+from uuid import UUID
+
+from headrace.batches.drafts import Draft
+from headrace.batches.plan import as_json, group_rows, identity
+from headrace.batches.work import Work, stop
+from headrace.data.engine import literal, one_row, warm
+from headrace.data.stored_rows import scan_parquet
+from headrace.model.tables import Table
+from headrace.store import mart
+
+
+async def write(work: Work, draft: Draft, batch_id: UUID, origin: str) -> None:
+    table, counts = draft.plan.table, draft.findings.counts
+    if not counts.written:
+        return
+    size, paths = group_rows(table), (work.scratch(".csv"), work.scratch(".csv"))
+    retires = counts.updated + counts.deleted > 0
+
+    def prepare(number: int) -> asyncio.Task[str]:
+        span = range(number * size, (number + 1) * size)
+        arguments = (table, draft.changes, span, batch_id, origin, paths[number % 2], retires)
+        return asyncio.create_task(work.sandbox.call(_slice, *arguments))
+
+    slices = -(-draft.findings.rows // size)
+    task = prepare(0)
+    try:
+        for number in range(slices):
+            keys = await work.wait(task)
+            if number + 1 < slices:
+                task = prepare(number + 1)
+            if retires:
+                await mart.retire(work.connection, table, keys, batch_id)
+            await mart.add(work.connection, table, paths[number % 2])
+    finally:
+        await stop(task)
+    if not draft.standing.indexed:
+        await mart.index_key(work.connection, table)
+
+
+def _slice(
+    table: Table, changes: Path, span: range, batch_id: UUID, origin: str, path: Path, retires: bool
+) -> str:
+    """Write the rows to insert as CSV, and give the keys of the stored rows that go."""
+    rows = f"{scan_parquet(changes)} WHERE file_row_number BETWEEN {span.start} AND {span.stop - 1}"
+    values = ", ".join(f"c{n}" for n in range(len(table.stored)))
+    with warm() as db:
+        db.execute(f"""
+            COPY (
+                SELECT {values}, '{batch_id}', coalesce(origin, {literal(origin)})
+                FROM {rows} AND change IN ('new', 'updated')
+            ) TO {literal(path)} (FORMAT csv, HEADER false, USE_TMP_FILE false)
+        """)
+        if not retires:
+            return "[]"
+        leaving = f"{rows} AND change IN ('updated', 'deleted')"
+        return str(one_row(db, as_json(leaving, "o", identity(table)))[0])

@@ -1,0 +1,156 @@
+"""`load`: add rows to the execution's batch."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from headrace.data.conversion.matching import Matching, find_column, listed, match_columns
+from headrace.data.relation import open_tables
+from headrace.errors import JobFailed, Problem, nearest
+from headrace.jobs.context import JobContext
+from headrace.jobs.declaration import TABLE_INPUT, JobType, Result, Surroundings
+from headrace.jobs.table_params import (
+    Choices,
+    choice_problems,
+    column_problems,
+    named_table,
+    read_choices,
+    table_problems,
+)
+from headrace.model.batches import Load, OnInvalid, Strategy
+from headrace.model.fields import OneOrMany, Strict, Text, lowered, shown
+from headrace.model.tables import Table
+from headrace.model.units import TableUnit
+
+
+class Within(Strict):
+    within: OneOrMany[Text] = Field(default_factory=list)
+    """Delete only where the source has rows with the same values in these columns."""
+
+
+def _switch(value: Any) -> Any:
+    """`true` reaches everything in scope. A mapping has to say how far it reaches."""
+    if isinstance(value, int):
+        return {} if value else None
+    if value is not None and not (isinstance(value, dict) and value and value.get("within", True)):
+        raise ValueError(f"should be true, false or {{within: [COLUMNS]}}, not {shown(value)}")
+    return value
+
+
+class LoadParams(Strict):
+    table: Text
+    """The code of the table."""
+    strategy: Annotated[Strategy, BeforeValidator(lowered)] = "merge"
+    """`merge` adds and updates rows by key. `replace` also deletes the other rows in scope.
+    `append` only adds."""
+    columns: dict[Text, Text] = Field(default_factory=dict)
+    """From a column of the table to a column of the source. Others match by name or alias."""
+    scope: dict[Text, Choices] = Field(default_factory=dict)
+    """From columns to a value or a list of values: the only rows that the load may touch."""
+    delete_missing: Annotated[
+        Within | None, BeforeValidator(_switch), WithJsonSchema({"type": ["boolean", "object"]})
+    ] = None
+    """`true` deletes every row in scope that the source lacks. `{within: [COLUMNS]}` deletes only
+    where the source has rows with those columns' values."""
+    allow_empty: bool = False
+    """Let a load that deletes go ahead with no valid row in scope."""
+    on_invalid: Annotated[OnInvalid, BeforeValidator(lowered)] = "fail"
+    """What a bad value does: `fail` the batch, `skip_row`, or `clear_value`."""
+
+
+def _misfit(table: Table, strategy: Any, deletes_missing: bool) -> Problem | None:
+    if strategy == "merge" and not table.keyed:
+        return Problem(
+            f"table {table.code} has no key to merge by; mark its key columns with `key: true`, "
+            "or use the strategy append or replace",
+            ("strategy",),
+        )
+    if strategy == "append" and deletes_missing:
+        return Problem("append deletes nothing; use merge or replace", ("delete_missing",))
+    return None
+
+
+def check(params: Mapping[str, Any], around: Surroundings) -> Iterator[Problem]:
+    table, problems = table_problems(params, around)
+    yield from problems
+    if table is None:
+        return
+    missing = params.get("delete_missing")
+    deletes = bool(missing) and not isinstance(missing, str)
+    if misfit := _misfit(table, lowered(params.get("strategy", "merge")), deletes):
+        yield misfit if misfit.path[0] in params else Problem(misfit.message, ("table",))
+    if isinstance(params.get("columns"), dict):
+        yield from column_problems(table, params["columns"], "columns")
+    yield from choice_problems(table, params.get("scope"), "scope")
+    if isinstance(missing, dict):
+        yield from column_problems(table, missing.get("within"), "delete_missing", "within")
+
+
+async def run(params: LoadParams, ctx: JobContext) -> Result:
+    table = await ctx.table(params.table)
+    if misfit := _misfit(table, params.strategy, params.delete_missing is not None):
+        raise JobFailed(misfit.message)
+    units = [unit for unit in ctx.inputs["input"] if isinstance(unit, TableUnit)]
+    matching = match_columns(table, await open_tables(ctx.workspace, units), params.columns)
+    within = params.delete_missing.within if params.delete_missing else []
+    load = Load(
+        table=table.code,
+        units=units,
+        strategy=params.strategy,
+        columns=matching.pairs,
+        scope=read_choices(table, params.scope),
+        deletes=params.strategy == "replace" or params.delete_missing is not None,
+        within=[find_column(table, name).name for name in within],
+        allow_empty=params.allow_empty,
+        on_invalid=params.on_invalid,
+    )
+    if rows := sum(unit.rows for unit in units):
+        _review(table, load, matching, ctx, explicit=bool(params.columns))
+    return Result({"rows": rows}, metrics={"rows": rows}, staged=load.model_dump(mode="json"))
+
+
+def _review(
+    table: Table, load: Load, matching: Matching, ctx: JobContext, *, explicit: bool
+) -> None:
+    """Refuse a source that cannot be what was meant, and say what is left out of one that can."""
+    lacking = [c for c in matching.lacking if len(load.scope.get(c.name, ())) != 1]
+    for column in lacking:
+        if column.key or column.name in (*load.scope, *load.within):
+            role = "the key" if column.key else "the load's reach"
+            hint = nearest(column.name, matching.unused)
+            raise JobFailed(
+                f"The source has no column {column.name!r}, which is part of {role} in table "
+                f"{table.code}{hint or '.'} Name the source's column in `columns` or `aliases`."
+            )
+    if not matching.pairs:
+        raise JobFailed(
+            f"None of the source's columns ({listed(matching.unused)}) is in table {table.code}; "
+            "pair them with `columns`."
+        )
+    absent = listed(column.name for column in lacking)
+    if lacking and matching.unused and not explicit:
+        ctx.doubt(
+            f"Table {table.code} has {absent}, which the source lacks, and the source has "
+            f"{listed(matching.unused)}, which the table lacks. If that is a misspelling, correct "
+            "it; otherwise say what is meant with `columns`."
+        )
+    if matching.unused:
+        ctx.note(f"Table {table.code} has no column for {listed(matching.unused)}: not loaded.")
+    if lacking:
+        ctx.note(f"The source lacks {absent}: stored rows of {table.code} keep their values.")
+
+
+LOAD = JobType(
+    name="load",
+    summary="Convert rows by a table's types, and add them to the batch.",
+    group="loader",
+    params=LoadParams,
+    run=run,
+    example="table: CASES\nscope: {country: FR}\ndelete_missing: {within: [week]}",
+    inputs=(TABLE_INPUT,),
+    values={"rows": "How many rows it staged."},
+    stages_rows=True,
+    loads_tables=named_table,
+    check=check,
+)
