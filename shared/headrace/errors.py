@@ -25,7 +25,8 @@ class Problem:
         return "".join(parts).removeprefix(".")
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message}" if self.path else self.message
+        where = ", ".join(filter(None, (self.line and f"line {self.line}", self.place)))
+        return f"{where}: {self.message}" if where else self.message
 
 
 class HeadraceError(Exception):

@@ -56,11 +56,16 @@ class PageRequest:
         return self.page(rows, lambda row: row[0], lambda row: row[1])
 
 
-async def _request(
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-    cursor: Annotated[str | None, Query(description="The `next_cursor` of a page.")] = None,
-) -> PageRequest:
-    return PageRequest(limit, cursor)
+def _paging(default_limit: int) -> Any:
+    async def request(
+        limit: Annotated[int, Query(ge=1, le=1000)] = default_limit,
+        cursor: Annotated[str | None, Query(description="The `next_cursor` of a page.")] = None,
+    ) -> PageRequest:
+        return PageRequest(limit, cursor)
+
+    return Depends(request)
 
 
-Paging = Annotated[PageRequest, Depends(_request)]
+Paging = Annotated[PageRequest, _paging(100)]
+WholePaging = Annotated[PageRequest, _paging(1000)]
+"""For the parts of one execution, which most callers want all of."""

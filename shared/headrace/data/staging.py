@@ -35,11 +35,12 @@ class Staging:
             )
         return path
 
+    def has(self, prefix: str) -> bool:
+        return (self._root / prefix).exists()
+
     async def discard(self, prefix: str) -> None:
         """Remove everything whose key starts with `prefix/`."""
-        folder = self._root / prefix
-        if folder.exists():
-            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+        await asyncio.to_thread(shutil.rmtree, self._root / prefix, ignore_errors=True)
 
     def _sync(self, path: Path) -> None:
         # A new file is durable only once each new folder above it is.

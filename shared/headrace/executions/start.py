@@ -1,4 +1,4 @@
-"""Starts an execution. A request, a schedule, a webhook and a parent's job all come through here."""
+"""Starts an execution. Requests, schedules, webhooks and parents all come through here."""
 
 import hashlib
 from collections.abc import Mapping
@@ -80,6 +80,8 @@ class Order:
     lineage: Lineage | None = None
     version_id: int | None = None
     """The current one, unless given."""
+    scheduled_for: datetime | None = None
+    """The time that the run stands for, if not `start_at` or now. It waits for a future one."""
     first_started_at: datetime | None = None
     id: UUID = field(default_factory=new_id)
 
@@ -141,7 +143,7 @@ async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
         files=files,
         executed_by=order.caller.id,
         priority=request.priority,
-        scheduled_for=request.start_at or now(),
+        scheduled_for=order.scheduled_for or request.start_at or now(),
         ancestors=lineage.ancestors if lineage else (),
         parent_job=lineage.job if lineage else None,
         is_cleanup=lineage.is_cleanup if lineage else False,

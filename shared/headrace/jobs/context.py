@@ -1,15 +1,33 @@
 """All that a running job may ask of its worker. A job never sees the store."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
+from uuid import UUID
 
 from headrace.data.workspace import Workspace
-from headrace.model.states import Level
+from headrace.model.states import Level, Status
 from headrace.model.tables import Table
 from headrace.model.units import StagedFile, TableUnit, Unit
 from headrace.sandbox.pool import Sandbox
 from headrace.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class ChildRequest:
+    pipeline: str
+    origin: str | None
+    variables: Mapping[str, Any]
+    files: Mapping[str, StagedFile]
+
+
+@dataclass(frozen=True, slots=True)
+class ChildOutcome:
+    id: UUID
+    pipeline: str
+    status: Status
+    error: str | None
 
 
 class JobContext(Protocol):
@@ -52,6 +70,9 @@ class JobContext(Protocol):
 
     async def sleep_until(self, moment: datetime) -> None:
         """Wait. If it takes long, the execution gives up its slot and the job is run again."""
+
+    async def run_child(self, request: ChildRequest) -> ChildOutcome:
+        """Start a child, once for each try, and wait for its end as `sleep_until` waits."""
 
     async def table(self, code: str) -> Table:
         """The declaration of a table, whatever the letter case of `code`."""

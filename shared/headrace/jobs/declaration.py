@@ -72,6 +72,7 @@ class JobType(Generic[P]):
     """Whether it changes anything outside Headrace, so that running it twice could do harm."""
     stages_rows: bool = False
     """Whether it adds to the execution's batch."""
+    starts_children: bool = False
     reads_tables: TableCodes | None = None
     loads_tables: TableCodes | None = None
     verbatim: tuple[str, ...] = ()

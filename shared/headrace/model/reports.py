@@ -43,8 +43,8 @@ class JobRecord:
     retry_at: datetime | None = None
     child: UUID | None = None
     """The execution that its last try started."""
-    items: list[Any] | None = None
-    """The list of a `for_each`, fixed when the job starts."""
+    items: str | None = None
+    """The list of a running `for_each`, fixed at its start, as JSON that keeps spellings."""
     values: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, int | float] = field(default_factory=dict)
     outputs: dict[str, list[Annotated[Unit, Field(discriminator="kind")]]] = field(

@@ -12,7 +12,7 @@ from typing import Any, Self
 _TAG = "$spelled"
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+)")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class SpelledFloat(float):
@@ -91,6 +91,11 @@ def load_spelled(text: str) -> Any:
     return json.loads(text, object_hook=restore)
 
 
+def without_surrogates(text: str) -> str:
+    """Text that UTF-8 can hold: half of a surrogate pair becomes the replacement character."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def storable(text: str) -> str:
-    """Text that Postgres takes: NUL and lone surrogates become the replacement character."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    """Text that Postgres takes, which also rules out NUL."""
+    return without_surrogates(text).replace("\0", "\ufffd")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import asyncpg
@@ -104,3 +105,10 @@ async def patiently(work: Callable[[], Awaitable[T]]) -> T:
         except (*OUTAGES, *LOST_RACES) as error:
             log.warning("waiting for Postgres", error=repr(error))
             await asyncio.sleep(0.5)
+
+
+async def despite_races(work: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a transaction that Postgres undid to break a deadlock."""
+    while True:
+        with suppress(*LOST_RACES):
+            return await work()

@@ -151,3 +151,9 @@ async def lock_for_commit(connection: Connection, execution_id: UUID, attempt: i
     """After this, a cancel or a rescue lands wholly after the transaction."""
     if await lock_attempt(connection, execution_id, attempt) is not Status.RUNNING:
         raise Cancelled
+
+
+async def batch_results(db: Db, execution_id: UUID) -> dict[str, bool]:
+    """For each stage that made a batch, whether it was committed."""
+    query = "SELECT stage, status = 'COMMITTED' FROM batches WHERE execution_id = $1"
+    return {row[0]: row[1] for row in await db.fetch(query, execution_id)}

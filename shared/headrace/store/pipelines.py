@@ -12,6 +12,13 @@ from headrace.errors import NotFound
 from headrace.model.fields import shown
 from headrace.store.database import Connection, Db
 
+FIRST_DRAFT = """\
+stages:
+  - name: main
+    jobs:
+      - {name: hello, type: log, with: {message: "Running for ${run.origin}"}}
+"""
+
 
 @dataclass(frozen=True, slots=True)
 class Pipeline:

@@ -35,3 +35,8 @@ async def holder_of(db: Db, digest: bytes) -> Caller | None:
         digest,
     )
     return Caller(row["id"], row["name"], tuple(row["roles"])) if row else None
+
+
+async def get_caller(db: Db, user_id: int) -> Caller:
+    (row,) = await db.fetch("SELECT id, name, roles FROM users WHERE id = $1", user_id)
+    return Caller(row["id"], row["name"], tuple(row["roles"]))

@@ -43,19 +43,23 @@ async def add_version(
     return number
 
 
-async def get_version(db: Db, pipeline: Pipeline, number: int) -> Version:
-    row = await db.fetchrow(
-        """
-        SELECT v.number, v.comment, u.name, v.published_at, v.source
-        FROM versions v JOIN users u ON u.id = v.published_by
-        WHERE v.pipeline_id = $1 AND v.number = $2::numeric
-        """,
-        pipeline.id,
-        number,
-    )
-    if row is None:
+async def get_version_id(db: Db, pipeline: Pipeline, number: int) -> int:
+    query = "SELECT id FROM versions WHERE pipeline_id = $1 AND number = $2::numeric"
+    version_id: int | None = await db.fetchval(query, pipeline.id, number)
+    if version_id is None:
         newest = f"its newest is {pipeline.version}" if pipeline.version else "none is published"
         raise NotFound(f"The pipeline {pipeline.code} has no version {number}; {newest}.")
+    return version_id
+
+
+async def get_version(db: Db, pipeline: Pipeline, number: int) -> Version:
+    (row,) = await db.fetch(
+        """
+        SELECT v.number, v.comment, u.name, v.published_at, v.source
+        FROM versions v JOIN users u ON u.id = v.published_by WHERE v.id = $1
+        """,
+        await get_version_id(db, pipeline, number),
+    )
     return Version(*row)
 
 

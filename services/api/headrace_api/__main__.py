@@ -1,0 +1,3 @@
+from headrace_api.service import main
+
+main()

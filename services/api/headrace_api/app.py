@@ -1,0 +1,51 @@
+"""Puts the routers together behind the gate."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from headrace_api import health, problems, routers
+from headrace_api.context import Parts
+from headrace_api.gate import PUBLIC, Gate
+
+PREFIX = "/api/v1"
+
+
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The gate is no dependency of the routes, so FastAPI cannot see what it asks for."""
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [] if path in PUBLIC else [{"token": []}]
+        return document
+
+
+def create_app(parts: Parts) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Parts]]:
+        yield {"parts": parts}
+
+    app = Api(
+        title="Headrace",
+        version=version("headrace"),
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        generate_unique_id_function=lambda route: route.name,
+        responses=problems.RESPONSES,
+    )
+    problems.install(app)
+    app.add_middleware(Gate)
+    # In the order of their names, which puts the busiest, executions, near the front.
+    for module in pkgutil.iter_modules(routers.__path__):
+        router = importlib.import_module(f"{routers.__name__}.{module.name}").router
+        app.include_router(router, prefix=PREFIX)
+    app.include_router(health.router)
+    return app

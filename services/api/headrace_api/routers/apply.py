@@ -1,0 +1,52 @@
+"""Manifests."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
+
+from headrace.definition.documents import check_size
+from headrace.errors import Invalid, Problem
+from headrace.model.fields import Text
+from headrace.pipelines.apply import ApplyOptions, Change, apply
+from headrace.pipelines.manifest import read_manifest
+from headrace_api.context import Server, SignedIn
+from headrace_api.problems import Fault
+
+router = APIRouter(tags=["pipelines"])
+_BODY = {"required": True, "content": {"application/yaml": {"schema": {"type": "string"}}}}
+
+
+class ApplyResult(BaseModel):
+    dry_run: bool
+    changes: list[Change]
+    warnings: list[Fault]
+
+
+def _text(body: bytes) -> str:
+    try:
+        return body.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = body.count(b"\n", 0, error.start) + 1
+        raise Invalid.of(
+            [Problem("this is not UTF-8; save the file as UTF-8", line=line)]
+        ) from None
+
+
+@router.post("/apply", openapi_extra={"requestBody": _BODY})
+async def apply_manifest(
+    request: Request,
+    server: Server,
+    caller: SignedIn,
+    comment: Annotated[Text, Query(max_length=2000, description="For each new version.")] = "",
+    dry_run: Annotated[bool, Query(description="Only check, and give the diffs.")] = False,
+    allow_data_loss: Annotated[bool, Query(description="Let tables lose stored values.")] = False,
+) -> ApplyResult:
+    """Create or update all that a manifest declares, or nothing; publish changed definitions."""
+    text = _text(await request.body())
+    check_size(text, server.settings)
+    manifest = await server.sandbox.call(read_manifest, text, server.settings)
+    async with server.desk(caller) as desk:
+        applied = await apply(desk, manifest, ApplyOptions(comment, dry_run, allow_data_loss))
+    warnings = [Fault.of(warning) for warning in applied.warnings]
+    return ApplyResult(dry_run=dry_run, changes=applied.changes, warnings=warnings)

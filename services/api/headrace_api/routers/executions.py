@@ -1,0 +1,144 @@
+"""Starts, lists, cancels, reruns and resumes executions."""
+
+import json
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Header, Query
+
+from headrace.errors import Invalid, nearest
+from headrace.executions import again
+from headrace.executions.cancel import cancel
+from headrace.executions.start import ExecutionRequest, Moment, Order, once_for, start
+from headrace.model.fields import Strict, shown
+from headrace.model.ids import parse_id
+from headrace.model.states import Mode, Status
+from headrace.store import execution_views, signals
+from headrace.store.database import despite_races
+from headrace.store.execution_views import ExecutionFilter
+from headrace.store.pipelines import get_pipeline
+from headrace_api.context import Parts, Server, SignedIn
+from headrace_api.execution_view import ExecutionView, Wait, show_settled
+from headrace_api.paging import Page, Paging
+
+router = APIRouter(tags=["executions"])
+
+
+class CancelRequest(Strict):
+    cleanup: bool = False
+    """Stop the `always` stages too."""
+
+
+@router.post("/pipelines/{code}/executions", status_code=201)
+async def start_execution(
+    code: str,
+    server: Server,
+    caller: SignedIn,
+    request: ExecutionRequest = ExecutionRequest(),
+    wait: Wait = 0,
+    idempotency_key: Annotated[str | None, Header(max_length=1000)] = None,
+) -> ExecutionView:
+    """Store an execution of the current version. Requests with one key all give the same one."""
+    pipeline = await get_pipeline(server.pool, code)
+    once = None
+    if idempotency_key:
+        body = json.dumps(dict(request), sort_keys=True, default=str)
+        once = once_for("request", caller.id, pipeline.id, idempotency_key, request=body)
+    order = Order(pipeline=pipeline, caller=caller, request=request, once=once)
+    with server.watcher.watch(order.id, signals.SETTLED) as watch:
+        if (execution_id := await start(server.pool, server.plans, order)) == order.id:
+            return await show_settled(server, execution_id, watch, wait)
+    return await _show_within(server, execution_id, wait)
+
+
+async def _show_within(server: Parts, execution_id: UUID, seconds: float) -> ExecutionView:
+    with server.watcher.watch(execution_id, signals.SETTLED) as watch:
+        # It may have settled before the watch began.
+        watch.changed.set()
+        return await show_settled(server, execution_id, watch, seconds)
+
+
+def _statuses(given: list[str]) -> list[Status]:
+    words = [word.strip() for each in given for word in each.split(",")]
+    for word in words:
+        if word.upper() not in Status.__members__:
+            raise Invalid(f"Unknown status {shown(word)}{nearest(word, Status.__members__)}")
+    return [Status(word.upper()) for word in words]
+
+
+@router.get("/executions")
+async def list_executions(
+    server: Server,
+    paging: Paging,
+    pipeline: str | None = None,
+    status: Annotated[list[str] | None, Query(description="Any of these.")] = None,
+    origin: str | None = None,
+    parent: Annotated[UUID | None, Query(description="Only this execution's children.")] = None,
+    mode: Mode | None = None,
+    trigger: str | None = None,
+    executed_by: str | None = None,
+    since: Annotated[Moment | None, Query(description="Created at or after.")] = None,
+    until: Annotated[Moment | None, Query(description="Created at or before.")] = None,
+) -> Page[ExecutionView]:
+    """Newest first."""
+    wanted = ExecutionFilter(
+        pipeline, _statuses(status or []), origin, parent, mode, trigger, executed_by, since, until
+    )
+    rows = await execution_views.list_executions(
+        server.pool, wanted, paging.after(UUID), paging.fetch
+    )
+    return paging.page(rows, key=lambda row: str(row["id"]), item=lambda row: ExecutionView(**row))
+
+
+@router.get("/executions/{id}")
+async def show_execution(id: str, server: Server, wait: Wait = 0) -> ExecutionView:
+    return await _show_within(server, parse_id(id, "execution"), wait)
+
+
+@router.post("/executions/{id}/cancel")
+async def cancel_execution(
+    id: str,
+    server: Server,
+    caller: SignedIn,
+    request: CancelRequest = CancelRequest(),
+    wait: Wait = 0,
+) -> ExecutionView:
+    """Stop it and its children, and run its clean-up stages. One that has ended stays as it is."""
+    execution_id = parse_id(id, "execution")
+
+    async def stop() -> None:
+        async with server.pool.acquire() as connection, connection.transaction():
+            reason = f"Cancelled by {caller.name}"
+            await cancel(connection, [execution_id], reason, cleanup=request.cleanup)
+
+    await despite_races(stop)
+    return await _show_within(server, execution_id, wait)
+
+
+@router.post("/executions/{id}/rerun", status_code=201)
+async def rerun_execution(
+    id: str,
+    server: Server,
+    caller: SignedIn,
+    request: again.RerunRequest = again.RerunRequest(),
+    wait: Wait = 0,
+) -> ExecutionView:
+    """Start a new execution with the same origin, variables and files, unless others are given."""
+    new = await again.rerun(server.pool, server.plans, caller, parse_id(id, "execution"), request)
+    return await _show_within(server, new, wait)
+
+
+@router.post("/executions/{id}/resume", status_code=201)
+async def resume_execution(
+    id: str,
+    server: Server,
+    caller: SignedIn,
+    request: again.ResumeRequest = again.ResumeRequest(),
+    wait: Wait = 0,
+) -> ExecutionView:
+    """Start a new execution that keeps the results of the unchanged jobs that had succeeded."""
+    async with server.pool.acquire() as connection, connection.transaction():
+        new = await again.resume(
+            connection, server.plans, caller, parse_id(id, "execution"), request
+        )
+    return await _show_within(server, new, wait)

@@ -1,0 +1,52 @@
+"""Server-wide variables, which expressions read as `${globals.NAME}`."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from headrace.definition.schema import Identifier
+from headrace.errors import NotFound, nearest
+from headrace.executions.values import checked_values
+from headrace.model.fields import Strict, shown
+from headrace.store import globals as store
+from headrace_api.context import Server
+from headrace_api.paging import Page, Paging
+
+router = APIRouter(tags=["globals"], prefix="/globals")
+
+
+class NewValue(Strict):
+    value: Any
+
+
+class Global(BaseModel):
+    name: str
+    value: Any
+
+
+@router.get("")
+async def list_globals(server: Server, paging: Paging) -> Page[Global]:
+    values = await store.all_globals(server.pool)
+    return paging.slice([Global(name=name, value=value) for name, value in values.items()])
+
+
+@router.get("/{name}")
+async def show_global(name: str, server: Server) -> Global:
+    values = await store.all_globals(server.pool)
+    if name not in values:
+        raise NotFound(f"There is no global {shown(name)}{nearest(name, values)}")
+    return Global(name=name, value=values[name])
+
+
+@router.put("/{name}")
+async def put_global(name: Identifier, new: NewValue, server: Server) -> Global:
+    value = checked_values({name: new.value}, server.settings)[name]
+    await store.set_global(server.pool, name, value)
+    return Global(name=name, value=value)
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_global(name: str, server: Server) -> None:
+    if not await store.delete_global(server.pool, name):
+        raise NotFound(f"There is no global {shown(name)}.")

@@ -1,0 +1,92 @@
+"""The jobs of an execution."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from headrace.errors import NotFound, nearest
+from headrace.model.fields import shown
+from headrace.model.ids import parse_id
+from headrace.model.reports import WHOLE_JOB, JobRecord, now
+from headrace.model.states import JobStatus, Status
+from headrace.planning.plan import Plan
+from headrace.store.executions import get_execution
+from headrace.store.jobs import read_items, read_records
+from headrace_api.context import Server
+from headrace_api.paging import Page, Paging, WholePaging
+
+router = APIRouter(tags=["monitor"], prefix="/executions/{id}/jobs")
+
+
+class JobView(BaseModel):
+    name: str
+    item: int | None
+    """The index of a `for_each` item."""
+    title: str
+    type: str
+    stage: str
+    status: JobStatus
+    error: str | None
+    """Why it failed, or was skipped or cancelled."""
+    values: dict[str, Any]
+    metrics: dict[str, int | float]
+    started_at: datetime | None
+    finished_at: datetime | None
+    child_id: UUID | None
+
+
+def _status(record: JobRecord, execution: Status) -> JobStatus:
+    """An execution can end without its runner: cancelled in the queue, or given up on."""
+    if record.status.final or not execution.final:
+        return record.status
+    if execution is Status.CANCELLED:
+        return JobStatus.CANCELLED
+    return JobStatus.FAILED if record.started_at else JobStatus.SKIPPED
+
+
+def _view(record: JobRecord, plan: Plan, execution: Status) -> JobView:
+    planned = plan.jobs[record.name]
+    metrics = dict(record.metrics)
+    if record.tries:
+        metrics["attempts"] = record.tries
+    if record.started_at and (record.finished_at or not execution.final):
+        metrics["duration"] = ((record.finished_at or now()) - record.started_at).total_seconds()
+    return JobView(
+        name=record.name,
+        item=None if record.item == WHOLE_JOB else record.item,
+        title=planned.job.title,
+        type=planned.job.type,
+        stage=plan.definition.stages[planned.stage].name,
+        status=_status(record, execution),
+        error=record.error,
+        values=record.values,
+        metrics=metrics,
+        started_at=record.started_at,
+        finished_at=record.finished_at,
+        child_id=record.child,
+    )
+
+
+@router.get("")
+async def list_jobs(id: str, server: Server, paging: WholePaging) -> Page[JobView]:
+    """Every job of the definition, in its order."""
+    execution, standing = await get_execution(server.pool, parse_id(id, "execution"))
+    plan = await server.plans.get(server.pool, execution.version_id)
+    records = {r.name: r for r in await read_records(server.pool, execution.id, with_items=False)}
+    return paging.slice(
+        [_view(records.get(name) or JobRecord(name), plan, standing.status) for name in plan.jobs]
+    )
+
+
+@router.get("/{job}/items")
+async def list_items(id: str, job: str, server: Server, paging: Paging) -> Page[JobView]:
+    """The items of a `for_each` job that have been reached."""
+    execution, standing = await get_execution(server.pool, parse_id(id, "execution"))
+    plan = await server.plans.get(server.pool, execution.version_id)
+    if job not in plan.jobs:
+        raise NotFound(f"The execution has no job {shown(job)}{nearest(job, plan.jobs)}")
+    records = await read_items(server.pool, execution.id, job, paging.after(int), paging.fetch)
+    return paging.page(records, lambda r: r.item, lambda r: _view(r, plan, standing.status))

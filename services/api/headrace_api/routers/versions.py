@@ -1,0 +1,173 @@
+"""A pipeline's draft and its published versions."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header, Query, Response
+from pydantic import BaseModel, Field
+
+from headrace.definition.sources import diff
+from headrace.model.fields import Strict, Text
+from headrace.pipelines import publish as publishing
+from headrace.store import versions
+from headrace.store.database import Db
+from headrace.store.pipelines import Pipeline, get_draft, get_pipeline
+from headrace.store.versions import Version, VersionSummary
+from headrace_api.context import Server, SignedIn
+from headrace_api.paging import Page, Paging
+from headrace_api.problems import Fault
+
+router = APIRouter(tags=["drafts and versions"], prefix="/pipelines/{code}")
+IfMatch = Annotated[str | None, Header(description="The draft's ETag, as you last read it.")]
+Side = int | Literal["draft"]
+
+
+class DraftView(BaseModel):
+    source: str
+    etag: str
+    saved_by: str
+    saved_at: datetime
+    published: bool
+    """Whether it is the same as the current version."""
+
+
+class NewDraft(Strict):
+    source: Text
+
+
+class ValidateRequest(Strict):
+    source: Text | None = None
+    """The saved draft, unless given."""
+
+
+class Validation(BaseModel):
+    errors: list[Fault]
+    warnings: list[Fault]
+
+
+class PublishRequest(Strict):
+    comment: Annotated[Text, Field(max_length=2000)] = ""
+
+
+class Diff(BaseModel):
+    old: Side
+    new: Side
+    diff: str
+
+
+async def _draft_view(db: Db, pipeline: Pipeline, response: Response) -> DraftView:
+    draft = await get_draft(db, pipeline.id)
+    etag = response.headers["ETag"] = publishing.etag_of(pipeline, draft)
+    return DraftView(
+        source=draft.source,
+        etag=etag,
+        saved_by=draft.saved_by,
+        saved_at=draft.saved_at,
+        published=draft.published,
+    )
+
+
+@router.get("/draft")
+async def show_draft(code: str, server: Server, response: Response) -> DraftView:
+    return await _draft_view(server.pool, await get_pipeline(server.pool, code), response)
+
+
+@router.put("/draft")
+async def save_draft(
+    code: str,
+    new: NewDraft,
+    server: Server,
+    caller: SignedIn,
+    response: Response,
+    if_match: IfMatch = None,
+) -> DraftView:
+    """Save any text, valid or not. With `If-Match`, a draft that has changed gives 412."""
+    async with server.desk(caller) as desk:
+        pipeline = await get_pipeline(desk.connection, code)
+        await publishing.draft_as_read(desk, pipeline, if_match)
+        await publishing.save_draft(desk, pipeline, new.source)
+        return await _draft_view(desk.connection, pipeline, response)
+
+
+@router.post("/validate")
+async def validate_draft(
+    code: str, server: Server, caller: SignedIn, request: ValidateRequest = ValidateRequest()
+) -> Validation:
+    """List all that would stop a publish."""
+    async with server.desk(caller) as desk:
+        pipeline = await get_pipeline(desk.connection, code)
+        source = request.source
+        if source is None:
+            source = (await get_draft(desk.connection, pipeline.id)).source
+        findings = (await publishing.check(desk, pipeline, source)).findings
+    return Validation(
+        errors=[Fault.of(error) for error in (*findings.errors, *findings.origin_errors)],
+        warnings=[Fault.of(warning) for warning in findings.warnings],
+    )
+
+
+@router.post("/publish")
+async def publish_draft(
+    code: str,
+    server: Server,
+    caller: SignedIn,
+    request: PublishRequest = PublishRequest(),
+    if_match: IfMatch = None,
+) -> Version:
+    """Make the draft the current version. A draft that has not changed makes no new one."""
+    async with server.desk(caller) as desk:
+        pipeline = await get_pipeline(desk.connection, code)
+        draft = await publishing.draft_as_read(desk, pipeline, if_match)
+        number = await publishing.publish(desk, pipeline, draft.source, request.comment)
+        return await versions.get_version(desk.connection, pipeline, number)
+
+
+@router.get("/versions")
+async def list_versions(code: str, server: Server, paging: Paging) -> Page[VersionSummary]:
+    """Newest first."""
+    pipeline = await get_pipeline(server.pool, code)
+    rows = await versions.history(server.pool, pipeline.id, paging.after(int), paging.fetch)
+    return paging.page(rows, key=lambda row: row.version, item=lambda row: row)
+
+
+@router.get("/versions/{version}")
+async def show_version(code: str, version: int, server: Server) -> Version:
+    return await versions.get_version(server.pool, await get_pipeline(server.pool, code), version)
+
+
+@router.post("/versions/{version}/restore")
+async def restore_version(
+    code: str,
+    version: int,
+    server: Server,
+    caller: SignedIn,
+    request: PublishRequest = PublishRequest(),
+) -> Version:
+    """Publish an old version again, as the newest."""
+    async with server.desk(caller) as desk:
+        pipeline = await get_pipeline(desk.connection, code)
+        old = await versions.get_version(desk.connection, pipeline, version)
+        comment = request.comment or f"Restore version {version}"
+        number = await publishing.publish(desk, pipeline, old.source, comment)
+        return await versions.get_version(desk.connection, pipeline, number)
+
+
+@router.get("/diff")
+async def compare_versions(
+    code: str,
+    server: Server,
+    old: Annotated[Side | None, Query(alias="from", description="Default: the current.")] = None,
+    new: Annotated[Side, Query(alias="to")] = "draft",
+) -> Diff:
+    """A unified diff between any two versions, or a version and the draft."""
+    pipeline = await get_pipeline(server.pool, code)
+    old = (pipeline.version or "draft") if old is None else old
+
+    async def side(which: Side) -> tuple[str, str]:
+        if which == "draft":
+            return (await get_draft(server.pool, pipeline.id)).source, "draft"
+        return (await versions.get_version(server.pool, pipeline, which)).source, f"version {which}"
+
+    (before, old_name), (after, new_name) = await side(old), await side(new)
+    text = await server.sandbox.call(diff, before, after, old_name, new_name)
+    return Diff(old=old, new=new, diff=text)

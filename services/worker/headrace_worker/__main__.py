@@ -1,0 +1,3 @@
+from headrace_worker.service import main
+
+main()

@@ -1,0 +1,155 @@
+"""One attempt at an execution: what it runs, and all that is known of its jobs so far."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from headrace.data.staging import Staging
+from headrace.data.workspace import Workspace
+from headrace.definition.schema import Stage
+from headrace.executions.plans import Plans
+from headrace.executions.scope import base_scope
+from headrace.model.durations import format_duration
+from headrace.model.reports import WHOLE_JOB, JobRecord, Pause, now
+from headrace.model.states import JobStatus, Level
+from headrace.planning.plan import Plan, PlannedJob
+from headrace.sandbox.pool import Sandbox
+from headrace.settings import Settings
+from headrace.store.database import Pool
+from headrace.store.entries import log_sizes
+from headrace.store.executions import Execution, Standing
+from headrace.store.globals import all_globals
+from headrace.store.jobs import read_records
+from headrace_worker.journal import Journal, brief
+from headrace_worker.log_limits import LogLimits
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    settings: Settings
+    pool: Pool
+    staging: Staging
+    sandbox: Sandbox
+    plans: Plans
+
+
+@dataclass(slots=True)
+class Orders:
+    """What an attempt has been told from outside."""
+
+    cancel: bool = False
+    cancel_cleanup: bool = False
+    hand_over: bool = False
+    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set for these, and whenever one of the attempt's jobs ends or begins to wait."""
+    look: asyncio.Event = field(default_factory=asyncio.Event)
+    """Pulsed when a child may have ended."""
+
+
+class Paused(Exception):
+    """Nothing is left to do for now, so the execution gives up its slot."""
+
+    def __init__(self, pause: Pause) -> None:
+        self.pause = pause
+
+
+class NoValues(dict[str, Any]):
+    """The values of a job that did not succeed. Asking it for one skips the job that asks."""
+
+    def __init__(self, job: str) -> None:
+        self.job = job
+
+
+class Attempt:
+    def __init__(
+        self,
+        parts: Parts,
+        execution: Execution,
+        standing: Standing,
+        plan: Plan,
+        journal: Journal,
+        orders: Orders,
+    ) -> None:
+        self.parts = parts
+        self.execution = execution
+        self.number = standing.attempt
+        self.plan = plan
+        self.journal = journal
+        self.orders = orders
+        self.workspace = Workspace(parts.staging, execution.id, self.number)
+        self.records: dict[tuple[str, int], JobRecord] = {}
+        self.logs = LogLimits(parts.settings, {}, journal.log)
+        self.scope = base_scope(execution, standing.last_success_at, {})
+        self.deadline: datetime | None = None
+        if plan.definition.timeout is not None and standing.started_at:
+            self.deadline = standing.started_at + timedelta(seconds=plan.definition.timeout)
+
+    async def load(self) -> None:
+        """Read what earlier attempts recorded, and what the definition's expressions name."""
+        pool, execution = self.parts.pool, self.execution
+        if self.number > 1 or execution.first_started_at:
+            records = await read_records(pool, execution.id, with_items=True)
+            self.records = {(record.name, record.item): record for record in records}
+            used = await log_sizes(pool, execution.id)
+            self.logs = LogLimits(self.parts.settings, used, self.journal.log)
+        if "globals" in self.plan.roots:
+            self.scope["globals"] = await all_globals(pool)
+        self.scope["files"] = dict.fromkeys(self.plan.definition.files) | {
+            name: {"input": name, "name": file.name, "size": file.size}
+            for name, file in execution.files.items()
+        }
+        self.scope["jobs"] = {}
+        for name in self.plan.jobs if "jobs" in self.plan.roots else ():
+            self._show(self.record(name))
+
+    def record(self, name: str, item: int = WHOLE_JOB) -> JobRecord:
+        if (record := self.records.get((name, item))) is None:
+            record = self.records[name, item] = JobRecord(name, item)
+        return record
+
+    def save(self, record: JobRecord) -> None:
+        self.journal.save(record)
+        if record.item == WHOLE_JOB and record.name in self.scope["jobs"]:
+            self._show(record)
+
+    def conclude(self, record: JobRecord, status: JobStatus, error: str | None = None) -> None:
+        """Give a job or an item its final state."""
+        record.status, record.error = status, error and brief(error)
+        record.finished_at, record.waiting, record.retry_at, record.items = now(), False, None, None
+        self.save(record)
+        name = record.name
+        if record.item == WHOLE_JOB:
+            self.logs.end(name)
+        elif status is not JobStatus.FAILED:
+            return
+        else:
+            name = f"{name}[{record.item}]"
+        message = f"{name} {status.lower()}{f': {error}' if error else ''}"
+        level = Level.ERROR if status is JobStatus.FAILED else Level.INFO
+        self.journal.event(f"job.{status.lower()}", message, level, record.name)
+
+    def _show(self, record: JobRecord) -> None:
+        succeeded = record.status is JobStatus.SUCCEEDED
+        self.scope["jobs"][record.name] = {
+            "status": record.status.value,
+            "error": record.error,
+            "values": record.values if succeeded else NoValues(record.name),
+            "metrics": record.metrics if succeeded else NoValues(record.name),
+        }
+
+    def is_on(self, job: PlannedJob) -> bool:
+        return job.is_for(self.execution.origin) and not self.record(job.name).off
+
+    def interruption(self, stage: Stage) -> str | None:
+        """Why the jobs of this stage may not run, if they may not."""
+        if self.orders.cancel_cleanup or (self.orders.cancel and not stage.always):
+            return "the execution was cancelled"
+        if self.deadline and not stage.always and now() >= self.deadline:
+            timeout = format_duration(self.plan.definition.timeout or 0)
+            return f"the execution reached its timeout of {timeout}"
+        return None
+
+    def pause(self, until: datetime | None, children: tuple[UUID, ...] = ()) -> Paused:
+        return Paused(Pause(until, children, (self.orders.cancel, self.orders.cancel_cleanup)))

@@ -1,0 +1,94 @@
+"""The executions that an attempt's jobs start."""
+
+import asyncio
+from collections.abc import Sequence
+from uuid import UUID
+
+from headrace.errors import Cancelled, JobFailed
+from headrace.executions import start as starting
+from headrace.executions.cancel import cancel
+from headrace.jobs.context import ChildOutcome, ChildRequest
+from headrace.model.reports import JobRecord
+from headrace.model.states import Status
+from headrace.planning.plan import PlannedJob
+from headrace.store import executions, transitions, users
+from headrace.store.database import patiently
+from headrace.store.pipelines import get_pipeline
+from headrace_worker.attempt import Attempt
+
+_SWEEP_SECONDS = 5
+
+
+async def start(
+    attempt: Attempt, planned: PlannedJob, record: JobRecord, request: ChildRequest
+) -> UUID:
+    """Each try of a job starts one child, however often the try is taken up again."""
+    parts, parent = attempt.parts, attempt.execution
+    ancestors = (*parent.ancestors, parent.id)
+    if len(ancestors) > parts.settings.max_flow_depth:
+        limit = parts.settings.limit("max_flow_depth")
+        raise JobFailed(f"Running {request.pipeline} would nest pipelines past {limit}.")
+    is_cleanup = attempt.plan.definition.stages[planned.stage].always
+
+    async def add() -> UUID:
+        async with parts.pool.acquire() as connection, connection.transaction():
+            status = await executions.lock_attempt(connection, parent.id, attempt.number)
+            if status is Status.CANCELLING and not is_cleanup:
+                raise Cancelled
+            pipeline = await get_pipeline(connection, request.pipeline)
+            order = starting.Order(
+                pipeline=pipeline,
+                caller=await users.get_caller(connection, parent.executed_by),
+                request=starting.ExecutionRequest(
+                    origin=request.origin,
+                    variables=dict(request.variables),
+                    mode=parent.mode,
+                    priority=parent.priority,
+                ),
+                trigger="child",
+                staged_files=request.files,
+                scheduled_for=parent.scheduled_for,
+                once=starting.once_for("child", parent.id, record.name, record.item, record.tries),
+                lineage=starting.Lineage(ancestors, record.name, is_cleanup),
+            )
+            return await starting.start(connection, parts.plans, order)
+
+    return await patiently(add)
+
+
+async def outcome(attempt: Attempt, child_id: UUID) -> ChildOutcome:
+    """Wait for the child to end."""
+    pool = attempt.parts.pool
+    while True:
+        # Made before the read, so that an end in between is not missed.
+        looking = asyncio.ensure_future(attempt.orders.look.wait())
+        try:
+            child, standing = await patiently(lambda: executions.get_execution(pool, child_id))
+            if standing.status.final:
+                return ChildOutcome(child_id, child.pipeline, standing.status, standing.error)
+            await asyncio.wait([looking], timeout=_SWEEP_SECONDS)
+        finally:
+            looking.cancel()
+
+
+async def cancel_strays(attempt: Attempt, jobs: Sequence[str]) -> list[UUID]:
+    """Cancel the children that these jobs no longer wait for. Gives those that have yet to end."""
+    parent = [attempt.execution.id]
+
+    async def stop() -> list[UUID]:
+        async with attempt.parts.pool.acquire() as connection, connection.transaction():
+            await executions.lock_attempt(connection, parent[0], attempt.number)
+            ids = await transitions.unfinished_children(connection, parent, cleanup=True, jobs=jobs)
+            await cancel(connection, ids, "Its parent no longer waits for it")
+            return ids
+
+    return await patiently(stop)
+
+
+async def cancel_one(attempt: Attempt, child_id: UUID) -> None:
+    async def stop() -> None:
+        async with attempt.parts.pool.acquire() as connection, connection.transaction():
+            await executions.lock_attempt(connection, attempt.execution.id, attempt.number)
+            await cancel(connection, [child_id], "The job that started it reached its timeout")
+
+    await patiently(stop)

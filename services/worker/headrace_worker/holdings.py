@@ -1,0 +1,149 @@
+"""The executions that this worker holds, from their ticket until Postgres has their last report."""
+
+import asyncio
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from headrace.data.workspace import execution_prefix
+from headrace.errors import Superseded
+from headrace.logs import log
+from headrace.model.reports import Ending, Pause, now
+from headrace.model.states import Mode, Status
+from headrace.store.database import patiently
+from headrace.store.executions import get_execution
+from headrace.store.transitions import Hold, holds_of
+from headrace_worker.attempt import Attempt, Orders, Parts, Paused
+from headrace_worker.journal import Journal, brief
+from headrace_worker.reporter import Reporter
+from headrace_worker.runner import Runner
+
+Key = tuple[UUID, int]
+"""An execution and its attempt."""
+
+
+@dataclass(slots=True)
+class Holding:
+    journal: Journal
+    orders: Orders = field(default_factory=Orders)
+    task: asyncio.Task[None] | None = None
+    oldest_unrecorded: int | None = None
+    """At the last look."""
+    frees_data: bool = False
+
+
+class Holdings:
+    def __init__(self, parts: Parts, worker_id: int, reporter: Reporter) -> None:
+        self._parts = parts
+        self._worker_id = worker_id
+        self._reporter = reporter
+        self._held: dict[Key, Holding] = {}
+        self._handing_over = False
+
+    def __bool__(self) -> bool:
+        return bool(self._held)
+
+    def take(self, execution_id: UUID, attempt: int) -> asyncio.Task[None]:
+        """Start an attempt, unless it has been started. Gives the task that runs it."""
+        key = (execution_id, attempt)
+        if key not in self._held:
+            self._held[key] = Holding(Journal(execution_id, attempt, self._reporter.notice))
+        holding = self._held[key]
+        if holding.task is None:
+            holding.orders.hand_over = self._handing_over
+            holding.task = asyncio.create_task(self._run(key, holding))
+        return holding.task
+
+    async def _run(self, key: Key, holding: Holding) -> None:
+        attempt = None
+        outcome: Ending | Pause
+        try:
+            attempt = await patiently(lambda: self._load(key, holding))
+            outcome = await Runner(attempt).run()
+        except Superseded:
+            return
+        except Paused as paused:
+            outcome = paused.pause
+        except asyncio.CancelledError:
+            # If the execution is still this worker's, another attempt takes it from here.
+            outcome = Pause(now())
+        except Exception as error:
+            log.exception("the runner failed", execution=str(key[0]))
+            outcome = Ending(Status.FAILED, brief(f"The worker met an internal error: {error!r}"))
+        if attempt:
+            attempt.logs.end_all()
+            clean = outcome == Ending(Status.FINISHED_SUCCESS)
+            holding.frees_data = clean and attempt.execution.mode is Mode.RUN
+        holding.journal.close(outcome)
+
+    async def _load(self, key: Key, holding: Holding) -> Attempt:
+        parts = self._parts
+        execution, standing = await get_execution(parts.pool, key[0])
+        if (standing.attempt, standing.worker_id) != (key[1], self._worker_id):
+            raise Superseded
+        holding.orders.cancel |= standing.status is Status.CANCELLING
+        holding.orders.cancel_cleanup |= standing.cancel_cleanup
+        plan = await parts.plans.get(parts.pool, execution.version_id)
+        attempt = Attempt(parts, execution, standing, plan, holding.journal, holding.orders)
+        await attempt.load()
+        return attempt
+
+    def receive(self, receipt: str) -> None:
+        execution_id, attempt, number = receipt.split(":")
+        if holding := self._held.get((UUID(execution_id), int(attempt))):
+            holding.journal.recorded(int(number))
+
+    async def reconcile(self, *, overdue: bool) -> None:
+        """Make this worker's view agree with Postgres's, whatever messages were lost.
+
+        With `overdue`, a report that was already waiting the last time is looked for in the stream.
+        """
+        known = list(self._held)
+        holds = await holds_of(self._parts.pool, self._worker_id)
+        for hold in holds:
+            self.take(hold.id, hold.attempt)
+            self._update(self._held[hold.id, hold.attempt], hold, overdue)
+        for key in set(known) - {(hold.id, hold.attempt) for hold in holds}:
+            holding = self._held.pop(key)
+            if holding.task:
+                holding.task.cancel()
+            if holding.frees_data:
+                await self._free_data(key[0])
+
+    def _update(self, holding: Holding, hold: Hold, overdue: bool) -> None:
+        orders, journal = holding.orders, holding.journal
+        journal.recorded(hold.reported)
+        if hold.status == Status.CANCELLING:
+            orders.cancel, orders.cancel_cleanup = True, hold.cancel_cleanup
+            orders.changed.set()
+        orders.look.set()
+        orders.look = asyncio.Event()
+        if overdue:
+            oldest = journal.unrecorded[0].number if journal.unrecorded else None
+            if oldest is not None and oldest == holding.oldest_unrecorded:
+                self._reporter.suspect(journal)
+            holding.oldest_unrecorded = oldest
+
+    async def _free_data(self, execution_id: UUID) -> None:
+        """Only once the success is recorded: until then, another attempt may need the data."""
+        staging, prefix = self._parts.staging, execution_prefix(execution_id)
+        if staging.has(prefix):
+            _, standing = await get_execution(self._parts.pool, execution_id)
+            if standing.status is Status.FINISHED_SUCCESS:
+                await staging.discard(prefix)
+
+    def hand_over(self) -> None:
+        """Start no further job. Each execution is given back when its running jobs have ended."""
+        self._handing_over = True
+        for holding in self._held.values():
+            holding.orders.hand_over = True
+            holding.orders.changed.set()
+
+    def tasks(self) -> list[asyncio.Task[None]]:
+        """Those of the attempts that are still running."""
+        return [h.task for h in self._held.values() if h.task and not h.task.done()]
+
+    def interrupt(self) -> None:
+        """Stop all work now, and give each execution back."""
+        for task in self.tasks():
+            if not task.cancelling():
+                task.cancel()

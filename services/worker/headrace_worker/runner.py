@@ -1,0 +1,183 @@
+"""Runs an execution's stages by their rules, and commits its batches.
+
+It is a function of the definition and the recorded jobs: a stage whose jobs have all ended passes
+at once. So going on after a crash, a wait or a child, and resuming, are all just running it again.
+"""
+
+from dataclasses import replace
+
+from headrace.batches.settle import settle
+from headrace.errors import Cancelled, HeadraceError
+from headrace.model.batches import BatchRequest, StagedLoad
+from headrace.model.reports import Ending, JobRecord
+from headrace.model.states import JobStatus, Level, Status
+from headrace.planning.course import Course
+from headrace.store.database import patiently
+from headrace_worker import children
+from headrace_worker.attempt import Attempt
+from headrace_worker.journal import brief
+from headrace_worker.stage import StageRun
+
+
+class Runner:
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self._stages = attempt.plan.definition.stages
+        self._course = Course()
+        self._error: str | None = None
+        self._loads: list[JobRecord] = []
+        """Those that have had their turn since the last commit."""
+        # Events of the stages before this one were written by an earlier attempt.
+        reached = (
+            record for record in attempt.records.values() if record.status is not JobStatus.PENDING
+        )
+        jobs = attempt.plan.jobs
+        self._known_through = max((jobs[r.name].stage for r in reached), default=-1)
+        if attempt.number == 1:
+            self._known_through = -1
+
+    async def run(self) -> Ending:
+        attempt = self._attempt
+        if attempt.plan.left_out:
+            job = attempt.plan.left_out[0]
+            error = (
+                f"The job {job.name} has the type {job.type}, which this worker has not installed."
+            )
+            return Ending(Status.FAILED, error)
+        if attempt.number == 1:
+            attempt.journal.event("execution.started", "Started")
+        for index in range(len(self._stages)):
+            self._show_status()
+            if self._course.reaches(self._stages, index):
+                await self._run_stage(index)
+            else:
+                self._pass_over(index)
+        if attempt.orders.cancel:
+            return Ending(Status.CANCELLED)
+        return Ending(self._course.result, self._error and brief(self._error))
+
+    def _records(self, index: int) -> list[JobRecord]:
+        return [self._attempt.record(job.name) for job in self._attempt.plan.stages[index]]
+
+    def _show_status(self) -> None:
+        run = self._attempt.scope["run"]
+        if self._attempt.orders.cancel:
+            run["status"] = Status.CANCELLED.value
+        elif self._course.failed:
+            run.update(status=Status.FAILED.value, error=self._error)
+
+    def _event(self, index: int, type: str, message: str, level: Level = Level.INFO) -> None:
+        if index >= self._known_through:
+            self._attempt.journal.event(type, message, level)
+
+    def _fail(self, error: str) -> None:
+        self._course = replace(self._course, failed=True)
+        self._error = self._error or error
+
+    def _pass_over(self, index: int) -> None:
+        for record in self._records(index):
+            if not record.status.final:
+                self._attempt.conclude(record, JobStatus.SKIPPED, "its stage was passed over")
+
+    async def _run_stage(self, index: int) -> None:
+        attempt, stage, records = self._attempt, self._stages[index], self._records(index)
+        if index > self._known_through and not attempt.interruption(stage):
+            self._event(index, "stage.started", f"Stage {stage.name} started")
+        await StageRun(attempt, index).run()
+        await self._await_strays(index)
+        planned = zip(attempt.plan.stages[index], records, strict=True)
+        self._loads += [
+            record for job, record in planned if job.type.stages_rows and attempt.is_on(job)
+        ]
+        if any(record.warned for record in records):
+            self._course = replace(self._course, warned=True)
+
+        faults = [
+            f"Job {r.name} failed: {r.error}" for r in records if r.status is JobStatus.FAILED
+        ]
+        if cut := [record for record in records if record.status is JobStatus.CANCELLED]:
+            self._cut_short(cut[0].error or "")
+            if not faults:
+                await self._commit_if_due(index, self._course)
+                return
+        course = self._course.after(self._stages, index, failed=bool(faults))
+        if fault := await self._commit_if_due(index, course):
+            faults.append(fault)
+        if faults and stage.on_failure != "continue":
+            more = f" ({len(faults) - 1} more failed in this stage)" if len(faults) > 1 else ""
+            self._fail(faults[0] + more)
+        self._course = self._course.after(self._stages, index, failed=bool(faults))
+        if faults:
+            self._event(index, "stage.failed", f"Stage {stage.name} failed", Level.ERROR)
+        else:
+            self._event(index, "stage.succeeded", f"Stage {stage.name} succeeded")
+
+    def _cut_short(self, reason: str) -> None:
+        attempt = self._attempt
+        if not attempt.orders.cancel and attempt.plan.definition.timeout_type == "error":
+            self._fail(f"{reason[:1].upper()}{reason[1:]}.")
+
+    async def _await_strays(self, index: int) -> None:
+        """A stage ends only when the children of its stopped jobs have."""
+        attempt = self._attempt
+        stopped = [
+            job.name
+            for job in attempt.plan.stages[index]
+            if job.type.starts_children
+            and attempt.record(job.name).status is not JobStatus.SUCCEEDED
+        ]
+        if stopped and (strays := await children.cancel_strays(attempt, stopped)):
+            raise attempt.pause(None, tuple(strays))
+
+    async def _commit_if_due(self, index: int, course: Course) -> str | None:
+        """Gives the error of a commit that fails. `course` is the one that follows this stage."""
+        attempt = self._attempt
+        ahead = (job for job in attempt.plan.loads if job.stage > index and attempt.is_on(job))
+        more_to_come = any(course.reaches(self._stages, job.stage) for job in ahead)
+        if not self._loads or (more_to_come and not self._stages[index].commit):
+            return None
+        loads, self._loads = self._loads, []
+        unfinished = [load for load in loads if load.status is not JobStatus.SUCCEEDED]
+        if unfinished and not course.failed and not attempt.orders.cancel:
+            load = unfinished[0]
+            self._fail(
+                f"Nothing was committed: the load {load.name} was {load.status.lower()}: {load.error}"
+            )
+        if unfinished or course.failed or attempt.orders.cancel:
+            self._event(index, "batch.discarded", "Nothing was committed", Level.WARNING)
+            return None
+        staged = [StagedLoad(load.name, each) for load in loads for each in load.staged]
+        return await self._commit(index, staged) if staged else None
+
+    async def _commit(self, index: int, staged: list[StagedLoad]) -> str | None:
+        attempt, parts = self._attempt, self._attempt.parts
+        request = BatchRequest(
+            attempt.execution.id,
+            attempt.number,
+            self._stages[index].name,
+            attempt.execution.origin,
+            attempt.plan.definition.strict,
+            staged,
+        )
+        self._event(index, "batch.started", "Comparing the batch with its tables")
+        await attempt.journal.confirm()
+        try:
+            outcome = await patiently(
+                lambda: settle(request, parts.pool, parts.sandbox, attempt.workspace)
+            )
+        except Cancelled:
+            attempt.orders.cancel = True
+            return None
+        except (HeadraceError, OSError) as error:
+            self._event(index, "batch.failed", str(error), Level.ERROR)
+            return f"The batch failed: {error}"
+        for note in outcome.notes:
+            self._event(index, "batch.note", note)
+        for warning in outcome.warnings:
+            self._event(index, "batch.warning", warning, Level.WARNING)
+            self._course = replace(self._course, warned=True)
+        if outcome.error:
+            self._event(index, "batch.failed", outcome.error, Level.ERROR)
+        else:
+            self._event(index, "batch.committed", f"Committed the batch {outcome.id}")
+        return outcome.error

@@ -1,0 +1,122 @@
+"""A job, or one item of it, while it runs. This is the `JobContext` that its type is handed."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from datetime import datetime
+from typing import Any
+
+from headrace.batches.snapshot import snapshot
+from headrace.data.workspace import Workspace
+from headrace.errors import JobFailed
+from headrace.jobs.context import ChildOutcome, ChildRequest
+from headrace.model.reports import JobRecord, now
+from headrace.model.states import Level
+from headrace.model.tables import Table
+from headrace.model.units import StagedFile, TableUnit, Unit
+from headrace.planning.plan import PlannedJob
+from headrace.sandbox.pool import Sandbox
+from headrace.settings import Settings
+from headrace.store.database import patiently
+from headrace.store.tables import get_table
+from headrace_worker import children
+from headrace_worker.attempt import Attempt
+
+
+class Work:
+    def __init__(
+        self,
+        attempt: Attempt,
+        planned: PlannedJob,
+        record: JobRecord,
+        inputs: Mapping[str, Sequence[Unit]],
+        item: Any = None,
+    ) -> None:
+        self.attempt = attempt
+        self.planned = planned
+        self.record = record
+        self.inputs = inputs
+        self.item = item
+        self.idle = False
+        """It only waits: for `wake_at`, its child or its own timeout."""
+        self.wake_at: datetime | None = None
+        self.deadline: datetime | None = None
+
+    @property
+    def origin(self) -> str:
+        return self.attempt.execution.origin
+
+    @property
+    def started_at(self) -> datetime:
+        return self.record.tried_at or now()
+
+    @property
+    def files(self) -> Mapping[str, StagedFile]:
+        return self.attempt.execution.files
+
+    @property
+    def settings(self) -> Settings:
+        return self.attempt.parts.settings
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.attempt.parts.sandbox
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.attempt.workspace
+
+    def log(self, message: str, level: Level = Level.INFO) -> None:
+        self.attempt.logs.add(message, level, self.record.name)
+
+    def note(self, message: str) -> None:
+        self.attempt.journal.event("job.note", message, job=self.record.name)
+
+    def warn(self, message: str, level: Level = Level.WARNING) -> None:
+        self.record.warned = True
+        self.log(message, level)
+        self.attempt.journal.event("job.warning", message, level, self.record.name)
+
+    def doubt(self, message: str) -> None:
+        if self.attempt.plan.definition.strict:
+            raise JobFailed(message)
+        self.warn(message)
+
+    async def table(self, code: str) -> Table:
+        return await patiently(lambda: get_table(self.attempt.parts.pool, code))
+
+    async def read_table(self, code: str) -> TableUnit:
+        pool = self.attempt.parts.pool
+        return await patiently(lambda: snapshot(code, pool, self.sandbox, self.workspace))
+
+    async def sleep_until(self, moment: datetime) -> None:
+        if moment > now():
+            async with self._waiting(moment):
+                # The loop's timers count in milliseconds, and may fire a little early.
+                while (left := (moment - now()).total_seconds()) > 0:  # noqa: ASYNC110
+                    await asyncio.sleep(max(left, 0.001))
+
+    async def run_child(self, request: ChildRequest) -> ChildOutcome:
+        if self.record.child is None:
+            self.record.child = await children.start(
+                self.attempt, self.planned, self.record, request
+            )
+            self.note(f"Started {request.pipeline} as the execution {self.record.child}")
+        async with self._waiting(None):
+            return await children.outcome(self.attempt, self.record.child)
+
+    @asynccontextmanager
+    async def _waiting(self, until: datetime | None) -> AsyncIterator[None]:
+        """If the execution is paused meanwhile, the record stays as it is saved here."""
+        self.record.waiting = self.idle = True
+        self.wake_at = min(filter(None, (until, self.deadline)), default=None)
+        self.attempt.save(self.record)
+        self.attempt.orders.changed.set()
+        try:
+            yield
+        finally:
+            self.idle = False
+        self.record.waiting = False
+        if self.record.effects:
+            self.attempt.save(self.record)
+            await self.attempt.journal.confirm()

@@ -1,0 +1,130 @@
+"""Runs an execution again: from the start, or from where it failed."""
+
+from dataclasses import replace
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from headrace.access.caller import Caller
+from headrace.definition.pipeline import choose_origin
+from headrace.errors import Conflict
+from headrace.executions.plans import Plans
+from headrace.executions.start import ExecutionRequest, Order, Priority, prepare, start
+from headrace.model.fields import Strict, Text
+from headrace.model.reports import WHOLE_JOB, Entry, JobRecord, dump_record, now
+from headrace.model.states import JobStatus, Mode, Status
+from headrace.planning.plan import Plan
+from headrace.planning.resumption import unchanged_jobs
+from headrace.store import executions, versions
+from headrace.store.database import Connection, Db
+from headrace.store.entries import add_entries
+from headrace.store.executions import Execution
+from headrace.store.jobs import read_records, save_records
+from headrace.store.pipelines import get_pipeline
+
+WhichVersion = int | Literal["current", "same"]
+
+
+class RerunRequest(Strict):
+    variables: dict[Text, Any] = Field(default_factory=dict)
+    """In place of the earlier values."""
+    files: dict[Text, Text] = Field(default_factory=dict)
+    """Uploads in place of the earlier files."""
+    mode: Mode | None = None
+    priority: Priority | None = None
+    version: WhichVersion = "current"
+
+
+class ResumeRequest(Strict):
+    version: WhichVersion = "current"
+
+
+async def _order(
+    db: Db, plans: Plans, caller: Caller, old: Execution, request: RerunRequest, trigger: str
+) -> tuple[Order, Plan]:
+    pipeline = await get_pipeline(db, old.pipeline)
+    if pipeline.id != old.pipeline_id or pipeline.version_id is None:
+        raise Conflict(f"The pipeline {old.pipeline} that ran this execution has been deleted.")
+    version_id = old.version_id if request.version == "same" else pipeline.version_id
+    if isinstance(request.version, int):
+        version_id = await versions.get_version_id(db, pipeline, request.version)
+    plan = await plans.get(db, version_id)
+    settable = (
+        plan.definition.variables.keys() - choose_origin(pipeline.origins, old.origin).variables
+    )
+    order = Order(
+        pipeline=pipeline,
+        caller=caller,
+        request=ExecutionRequest(
+            origin=old.origin,
+            variables={k: v for k, v in old.variables.items() if k in settable} | request.variables,
+            files=request.files,
+            mode=request.mode or old.mode,
+            priority=old.priority if request.priority is None else request.priority,
+        ),
+        trigger=trigger,
+        trigger_data={**old.trigger_data, "execution": str(old.id)},
+        staged_files={k: v for k, v in old.files.items() if k in plan.definition.files},
+        version_id=version_id,
+        scheduled_for=min(old.scheduled_for, now()),
+    )
+    return order, plan
+
+
+async def rerun(
+    db: Db, plans: Plans, caller: Caller, execution_id: UUID, request: RerunRequest
+) -> UUID:
+    old, _ = await executions.get_execution(db, execution_id)
+    order, _ = await _order(db, plans, caller, old, request, "rerun")
+    return await start(db, plans, order)
+
+
+def _kept(records: list[JobRecord], names: list[str], committed: set[str]) -> list[JobRecord]:
+    """Of a `for_each` that failed, the items that succeeded are kept too."""
+    wanted = set(names)
+    kept = [r for r in records if r.name in wanted and r.status is JobStatus.SUCCEEDED]
+    # Rows that are already in their tables must not be loaded a second time.
+    return [replace(r, staged=[]) if r.name in committed else r for r in kept]
+
+
+def _committed_loads(plan: Plan, batches: dict[str, bool]) -> set[str]:
+    """A load belongs to the first batch at or after its stage."""
+    stages = [stage.name for stage in plan.definition.stages]
+    return {
+        load.name
+        for load in plan.loads
+        if next((batches[name] for name in stages[load.stage :] if name in batches), False)
+    }
+
+
+async def resume(
+    connection: Connection, plans: Plans, caller: Caller, execution_id: UUID, request: ResumeRequest
+) -> UUID:
+    old, standing = await executions.get_execution(connection, execution_id)
+    if standing.status not in (Status.FAILED, Status.CANCELLED, Status.FINISHED_WARNING):
+        raise Conflict(
+            f"The execution is {standing.status}; only one that has failed, warned or been "
+            "cancelled can be resumed. Rerun it instead."
+        )
+    again = RerunRequest(version=request.version)
+    order, plan = await _order(connection, plans, caller, old, again, "resume")
+    order = replace(order, first_started_at=old.first_started_at or standing.started_at)
+    old_plan = await plans.get(connection, old.version_id)
+    records = await read_records(connection, old.id, with_items=True)
+    whole = {record.name: record for record in records if record.item == WHOLE_JOB}
+    names = unchanged_jobs(old_plan, plan, whole, old.origin)
+    variables = (await prepare(connection, plans, order)).variables
+    if any(old.variables.get(name, value) != value for name, value in variables.items()):
+        raise Conflict(
+            "The origin's variables have changed since this execution; rerun it instead."
+        )
+    batches = await executions.batch_results(connection, old.id)
+    kept = _kept(records, names, _committed_loads(old_plan, batches))
+
+    await start(connection, plans, order)
+    await save_records(connection, {(order.id, r.name, r.item): dump_record(r) for r in kept})
+    listed = ", ".join(record.name for record in kept if record.item == WHOLE_JOB) or "no job"
+    event = Entry("execution.resumed", f"Resumes {old.id}, and keeps the results of {listed}")
+    await add_entries(connection, [(order.id, event)])
+    return order.id

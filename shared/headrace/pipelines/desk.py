@@ -1,0 +1,39 @@
+"""What every change to pipelines is made with."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from headrace.access.caller import Caller
+from headrace.definition.pipeline import PipelineSettings, origins_of
+from headrace.model.tables import Table
+from headrace.planning.validation import Setting
+from headrace.sandbox.pool import Sandbox
+from headrace.settings import Settings
+from headrace.store.database import Connection, Pool
+from headrace.store.pipelines import lock_pipelines
+
+
+@dataclass(frozen=True, slots=True)
+class Desk:
+    connection: Connection
+    """In a transaction."""
+    caller: Caller
+    sandbox: Sandbox
+    limits: Settings
+
+    def setting(
+        self, code: str, settings: PipelineSettings, tables: Mapping[str, Table]
+    ) -> Setting:
+        origins = origins_of(code, settings.title, settings.origins)
+        return Setting(origins, settings.type == "flow", tables, self.limits)
+
+
+@asynccontextmanager
+async def open_desk(
+    pool: Pool, caller: Caller, sandbox: Sandbox, limits: Settings
+) -> AsyncIterator[Desk]:
+    """All that is done at a desk happens together or not at all, and one desk at a time."""
+    async with pool.acquire() as connection, connection.transaction():
+        await lock_pipelines(connection)
+        yield Desk(connection, caller, sandbox, limits)

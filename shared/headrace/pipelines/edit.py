@@ -1,0 +1,104 @@
+"""Creates, changes, copies and deletes a pipeline."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import count
+
+from headrace.definition.documents import check_size
+from headrace.definition.pipeline import PipelineSettings
+from headrace.errors import Conflict, Invalid, Problem, nearest
+from headrace.pipelines.desk import Desk
+from headrace.pipelines.publish import check
+from headrace.store import executions, pipelines, signals, versions
+from headrace.store.pipelines import Pipeline
+
+
+def conflict_problems(settings: PipelineSettings, codes: Collection[str]) -> list[Problem]:
+    known = {code.upper() for code in codes}
+    return [
+        Problem(f"unknown pipeline {code!r}{nearest(code, codes)}", ("conflicts", at))
+        for at, code in enumerate(settings.conflicts)
+        if code.upper() not in known
+    ]
+
+
+def first_settings(code: str, given: PipelineSettings) -> PipelineSettings:
+    return PipelineSettings(title=code).changed_by(given)
+
+
+async def store_settings(desk: Desk, pipeline_id: int, settings: PipelineSettings) -> None:
+    await pipelines.set_settings(desk.connection, pipeline_id, settings)
+    await pipelines.set_conflicts(desk.connection, pipeline_id, settings.conflicts)
+    # Its pool or its conflicts may no longer hold an execution back.
+    await signals.send(desk.connection, (signals.SCHEDULER, [signals.FREED]))
+
+
+async def create(desk: Desk, code: str, given: PipelineSettings, source: str | None) -> None:
+    """A new pipeline has a draft, and no version."""
+    connection = desk.connection
+    if existing := await pipelines.find_pipelines(connection, [code]):
+        taken = existing[code.upper()].code
+        raise Conflict(f"There is already a pipeline {taken}; choose another code.")
+    if problems := conflict_problems(given, [*await pipelines.all_codes(connection), code]):
+        raise Invalid.of(problems)
+    source = pipelines.FIRST_DRAFT if source is None else source
+    check_size(source, desk.limits)
+    settings = first_settings(code, given)
+    pipeline_id = await pipelines.add_pipeline(connection, code, desk.caller.id, settings, source)
+    await pipelines.set_conflicts(connection, pipeline_id, settings.conflicts)
+
+
+async def misfits(desk: Desk, pipeline: Pipeline, settings: PipelineSettings) -> list[Problem]:
+    """What the published definition would lack under these settings."""
+    old = pipeline.settings
+    source = await versions.current_source(desk.connection, pipeline)
+    if source is None or (old.origins, old.type) == (settings.origins, settings.type):
+        return []
+    findings = (await check(desk, replace(pipeline, settings=settings), source)).findings
+    path = ("origins",) if old.type == settings.type else ("type",)
+    return findings.origin_errors + [
+        Problem(f"version {pipeline.version} would break on its line {p.line}: {p.message}", path)
+        for p in findings.errors
+    ]
+
+
+async def change(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> None:
+    settings = pipeline.settings.changed_by(edit)
+    problems = conflict_problems(settings, await pipelines.all_codes(desk.connection))
+    if problems := problems + await misfits(desk, pipeline, settings):
+        raise Invalid.of(problems)
+    await store_settings(desk, pipeline.id, settings)
+
+
+async def free_code(desk: Desk, wanted: str) -> str:
+    taken = {code.upper() for code in await pipelines.all_codes(desk.connection)}
+    suffixes = (f"_{number}" if number > 1 else "" for number in count(1))
+    codes = (wanted[: 30 - len(suffix)] + suffix for suffix in suffixes)
+    return next(code for code in codes if code.upper() not in taken)
+
+
+async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | None) -> str:
+    """The copy is the caller's private draft of the current version. Gives its code."""
+    code = code or await free_code(desk, f"{original.code[:25]}_COPY")
+    old = original.settings
+    changes = {
+        "title": title or f"Copy of {old.title}"[:200],
+        "visibility": "private",
+        "conflicts": [code if other == original.code else other for other in old.conflicts],
+        # Jobs may name the default origin, which has the original's code.
+        "origins": list(original.origins),
+    }
+    source = await versions.current_source(desk.connection, original)
+    source = source or (await pipelines.get_draft(desk.connection, original.id)).source
+    await create(desk, code, old.model_copy(update=changes), source)
+    return code
+
+
+async def delete(desk: Desk, pipeline: Pipeline) -> None:
+    """Its executions and batches stay, so that loaded rows can be traced. Its code is free again."""
+    if unfinished := await executions.count_unfinished(desk.connection, pipeline.id):
+        raise Conflict(
+            f"The pipeline {pipeline.code} has {unfinished:,} unfinished executions; "
+            "cancel them or wait for them, then delete it."
+        )
+    await pipelines.mark_deleted(desk.connection, pipeline.id)

@@ -1,0 +1,51 @@
+"""Writes a pipeline as a manifest that `apply` takes, here or on another server."""
+
+from collections.abc import Mapping
+
+from headrace.definition.documents import normal_text
+from headrace.definition.pipeline import PipelineSettings
+from headrace.definition.sources import to_yaml, under_key
+from headrace.executions.plans import Plans
+from headrace.model.tables import Table
+from headrace.planning.plan import Plan
+from headrace.store import pipelines, versions
+from headrace.store.database import Db
+from headrace.store.pipelines import Pipeline
+from headrace.store.tables import all_tables
+
+
+def pipeline_document(code: str, settings: PipelineSettings, source: str | None) -> str:
+    written = settings.model_dump(mode="json", exclude_defaults=True)
+    if settings.conflicts:
+        written["conflicts"] = sorted({other.upper() for other in settings.conflicts})
+    head = to_yaml({"kind": "pipeline", "code": code, **written})
+    return head if source is None else head + under_key("definition", normal_text(source))
+
+
+def _tables_of(plan: Plan, tables: Mapping[str, Table]) -> list[Table]:
+    """Those that the definition names, and those that they refer to."""
+    codes = [
+        code.upper()
+        for job in plan.jobs.values()
+        for named in filter(None, (job.type.reads_tables, job.type.loads_tables))
+        for code in named(job.job.params)
+    ]
+    found: dict[str, Table] = {}
+    for code in codes:
+        if code in tables and code not in found:
+            found[code] = tables[code]
+            references = filter(None, (column.references for column in tables[code].columns))
+            codes += [reference.partition(".")[0].upper() for reference in references]
+    return list(found.values())[::-1]
+
+
+async def export(db: Db, plans: Plans, pipeline: Pipeline, *, with_tables: bool) -> str:
+    """With its current version, or its draft if it has no version."""
+    source = await versions.current_source(db, pipeline)
+    source = source or (await pipelines.get_draft(db, pipeline.id)).source
+    documents = []
+    if with_tables and pipeline.version_id:
+        for table in _tables_of(await plans.get(db, pipeline.version_id), await all_tables(db)):
+            written = table.model_dump(mode="json", exclude_defaults=True)
+            documents.append(to_yaml({"kind": "table", **written}))
+    return "---\n".join([*documents, pipeline_document(pipeline.code, pipeline.settings, source)])
