@@ -31,9 +31,13 @@ with_apt() {
         [ -e "/etc/init.d/$service" ] || new_services="$new_services $service"
     done
     apt-get update -qq || echo "Some package lists could not be updated; trying with the rest."
-    apt-get install -qq --yes --no-install-recommends $(packages postgresql redis-server) >/dev/null
+    if ! said=$(apt-get install --yes --no-install-recommends \
+        $(packages postgresql redis-server) 2>&1); then
+        echo "$said" >&2
+        exit 1
+    fi
     for service in $new_services; do
-        update-rc.d "$service" disable
+        update-rc.d "$service" disable >/dev/null 2>&1 || echo "Could not disable $service."
     done
 }
 

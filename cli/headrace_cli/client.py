@@ -1,6 +1,7 @@
 """The REST client of the commands."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from headrace.errors import HeadraceError, Invalid, Unavailable
+from headrace.errors import HeadraceError, Invalid, NotFound, Unavailable
 from headrace_cli.home import Home
 from headrace_cli.output import note
 
@@ -122,6 +123,30 @@ class Client:
         if len(found) > limit:
             note(f"Showing the first {limit:,}; --limit 0 shows all.")
         return found[:limit]
+
+    def events(self, path: str, **options: Any) -> Iterator[dict[str, str]]:
+        """Server-sent events, each as its fields."""
+        with self.stream("GET", path, **options) as response:
+            # `iter_lines` would also break at U+2028 and the like, which JSON may hold.
+            rest = b""
+            event: dict[str, str] = {}
+            for chunk in response.iter_bytes():
+                *lines, rest = (rest + chunk).split(b"\n")
+                for line in lines:
+                    if text := line.decode().removesuffix("\r"):
+                        name, _, value = text.partition(":")
+                        event[name] = value.removeprefix(" ")
+                    else:
+                        yield event
+                        event = {}
+
+    def execution_id(self, id_or_code: str) -> str:
+        """A pipeline's code stands for its latest execution."""
+        if not re.fullmatch(r"\w{3,30}", id_or_code):
+            return id_or_code
+        for execution in self.get("/executions", pipeline=id_or_code, limit=1)["items"]:
+            return str(execution["id"])
+        raise NotFound(f"There is no execution of {id_or_code!r}; see `headrace executions`.")
 
     def _json(self, response: "httpx.Response") -> Any:
         try:

@@ -17,6 +17,9 @@ HomeOption = Annotated[
     ),
 ]
 Limit = Annotated[int, typer.Option(min=0, help="The most to show; 0 for all.")]
+ExecutionId = Annotated[
+    str, typer.Argument(help="An execution's id, or a pipeline's code for its latest execution.")
+]
 Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Why, for the history.")]
 
 

@@ -19,8 +19,8 @@ def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-def say(text: str = "") -> None:
-    print(harmless(text), flush=True)
+def say(text: str = "", end: str = "\n") -> None:
+    print(harmless(text), end=end, flush=True)
 
 
 def note(text: str) -> None:
@@ -106,7 +106,8 @@ def _shown(record: Record, field: str) -> str:
     value: Any = record
     for name in field.split("."):
         value = (value or {}).get(name)
-    return local_time(value) if field.endswith("_at") and isinstance(value, str) else cell(value)
+    is_time = isinstance(value, str) and re.search(r"(^|_)at$", field)
+    return local_time(value) if is_time else cell(value)
 
 
 def local_time(moment: str) -> str:

@@ -1,0 +1,73 @@
+"""Reading and following an execution's log."""
+
+import json
+import time
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from headrace.errors import Unavailable
+from headrace.model.states import Level, Status
+from headrace_cli.client import Client, connect, route
+from headrace_cli.options import AsJson, ExecutionId, HomeOption
+from headrace_cli.output import Record, local_time, say
+
+app = typer.Typer()
+
+_RECONNECT_SECONDS = 30
+
+
+@app.command()
+def logs(
+    execution: ExecutionId,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on until the execution ends.")
+    ] = False,
+    job: Annotated[str | None, typer.Option(help="Only this job.")] = None,
+    level: Annotated[
+        Level | None, typer.Option(case_sensitive=False, help="This level and above.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show an execution's log. With --json, an object a line."""
+    client = connect(home)
+    path = route("executions", client.execution_id(execution))
+    filters = {"job": job, "level": level and level.value}
+    if not follow and not as_json:
+        with client.stream("GET", f"{path}/logs.txt", params=filters) as response:
+            for text in response.iter_text():
+                say(text, end="")
+        return
+    for entry in (
+        _follow(client, path, filters) if follow else client.items(f"{path}/logs", **filters)
+    ):
+        if as_json:
+            print(json.dumps(entry), flush=True)
+        else:
+            start = f"{local_time(entry['at'])} {entry['level'].upper():7} {entry['job'] or '-'}"
+            say("\n".join(f"{start}  {line}" for line in entry["message"].split("\n")))
+
+
+def _follow(client: Client, path: str, filters: Record) -> Iterator[Record]:
+    """The live stream's log entries, taken up where it broke off if the API restarts."""
+    headers: dict[str, str] = {}
+    last_heard = time.monotonic()
+    while True:
+        try:
+            ended = Status(client.get(path)["status"]).final
+            for event in client.events(f"{path}/stream", params=filters, headers=headers):
+                last_heard = time.monotonic()
+                if "id" in event:
+                    headers["Last-Event-ID"] = event["id"]
+                if event.get("event") == "log":
+                    yield json.loads(event["data"])
+                elif event.get("event") == "end":
+                    return
+            if ended:
+                return
+        except Unavailable:
+            if time.monotonic() - last_heard > _RECONNECT_SECONDS:
+                raise
+        time.sleep(0.5)

@@ -1,0 +1,110 @@
+"""Waits for an execution, and shows what became of it."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NoReturn
+
+import typer
+
+from headrace.model.states import JobStatus, Status
+from headrace_cli.client import Client, route
+from headrace_cli.output import Record, cell, say, show_json, show_table
+
+_COUNTS = ("new", "updated", "unchanged", "deleted", "invalid", "outside_scope")
+_EXIT_STATUSES = {Status.FAILED: 1, Status.CANCELLED: 3, Status.AWAITING_APPROVAL: 4}
+_MOST_JOBS_SHOWN = 40
+
+
+def finish(client: Client, execution: Record, as_json: bool) -> NoReturn:
+    """Wait, show the result, and exit by it."""
+    execution = _wait(client, execution)
+    if as_json:
+        show_json(execution)
+    else:
+        _show_outcome(client, execution)
+    raise typer.Exit(_EXIT_STATUSES.get(execution["status"], 0))
+
+
+def jobs_of(client: Client, execution_id: str) -> list[Record]:
+    return list(client.items(route("executions", execution_id, "jobs")))
+
+
+def _wait(client: Client, execution: Record) -> Record:
+    """Until it is final or awaits approval, with its progress on a terminal."""
+    path = route("executions", execution["id"])
+    if not sys.stderr.isatty():
+        while not Status(execution["status"]).settled:
+            execution = client.get(path, wait=30)
+        return execution
+
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Starting") as spinner:
+        while not Status((execution := client.get(path, wait=0.3))["status"]).settled:
+            spinner.update(Text(_progress(execution, jobs_of(client, execution["id"]))))
+    return execution
+
+
+def _progress(execution: Record, jobs: Sequence[Record]) -> str:
+    if execution["status"] == Status.SCHEDULED:
+        return f"Waiting: {cell(execution['waiting_for']) or 'for a worker'}"
+    done = sum(JobStatus(job["status"]).final for job in jobs)
+    running = [job["name"] for job in jobs if job["status"] == JobStatus.RUNNING]
+    return f"{done} of {len(jobs)} jobs done  {cell(running[:5])}"
+
+
+def duration(record: Record) -> str:
+    if not (record.get("started_at") and record.get("finished_at")):
+        return ""
+    start, end = (datetime.fromisoformat(record[name]) for name in ("started_at", "finished_at"))
+    seconds = (end - start).total_seconds()
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
+
+
+def show_jobs(jobs: Sequence[Record]) -> None:
+    show_table(
+        ("STAGE", "JOB", "STATUS", "TIME", "DETAILS"),
+        (
+            (
+                job["stage"],
+                job["name"],
+                job["status"],
+                duration(job),
+                job["error"] or job["metrics"],
+            )
+            for job in jobs
+        ),
+    )
+
+
+def show_batches(execution: Record) -> None:
+    rows = [
+        (table, batch["status"], *(f"{counts[name]:,}" for name in _COUNTS))
+        for batch in execution["batches"]
+        for table, counts in batch["tables"].items()
+    ]
+    if rows:
+        say()
+        show_table(("TABLE", "BATCH", *(name.replace("_", " ").upper() for name in _COUNTS)), rows)
+
+
+def _show_outcome(client: Client, execution: Record) -> None:
+    jobs = jobs_of(client, execution["id"])
+    notable = jobs
+    if len(jobs) > _MOST_JOBS_SHOWN:
+        notable = [job for job in jobs if job["status"] == JobStatus.FAILED][:_MOST_JOBS_SHOWN]
+        say(f"{len(jobs):,} jobs; `headrace executions jobs {execution['id']}` lists them all.")
+    if notable:
+        show_jobs(notable)
+    show_batches(execution)
+    say()
+    if execution["status"] == Status.FINISHED_WARNING:
+        path = route("executions", execution["id"], "events")
+        for event in client.first(path, _MOST_JOBS_SHOWN, level="warning"):
+            say(f"Warning: {event['message']}")
+    took = f" in {time}" if (time := duration(execution)) else ""
+    say(f"{execution['pipeline']} {execution['status']}{took} (execution {execution['id']})")
+    if execution["error"]:
+        say(execution["error"])
