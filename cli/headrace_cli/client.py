@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 from headrace.errors import HeadraceError, Invalid, NotFound, Unavailable
 from headrace_cli.home import Home
+from headrace_cli.options import given
 from headrace_cli.output import note
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ class Client:
         """A successful response with its body unread. Parameters that are None are left out."""
         import httpx
 
-        params = {name: value for name, value in (params or {}).items() if value is not None}
+        params = given(**(params or {}))
         try:
             with self._http.stream(method, path, params=params, **options) as response:
                 if not response.is_success:

@@ -38,7 +38,7 @@ def build(wanted: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    names = [module.name for module in iter_modules(commands.__path__)]
+    names = [module.name for module in iter_modules(commands.__path__) if module.name[0] != "_"]
     for name in [wanted] if wanted in names else names:
         app.add_typer(import_module(f"{commands.__name__}.{name}").app)
     return app

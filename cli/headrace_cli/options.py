@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -21,6 +21,23 @@ ExecutionId = Annotated[
     str, typer.Argument(help="An execution's id, or a pipeline's code for its latest execution.")
 ]
 Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Why, for the history.")]
+Text = Annotated[str | None, typer.Option()]
+Time = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-03-02T09:00:00Z.")]
+Variables = Annotated[
+    list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Repeat for several.")
+]
+Files = Annotated[
+    list[str] | None,
+    typer.Option("--file", metavar="[NAME=]PATH", help="A pipeline's only file needs no name."),
+]
+Mode = Annotated[str | None, typer.Option(help="run, or debug to keep all data.")]
+Priority = Annotated[int | None, typer.Option(help="Higher starts sooner.")]
+Wait = Annotated[bool, typer.Option(help="Wait for the result.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that were not left out."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:

@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NoReturn
 
 import typer
 
 from headrace.model.states import JobStatus, Status
 from headrace_cli.client import Client, route
-from headrace_cli.output import Record, cell, say, show_json, show_table
+from headrace_cli.output import Record, cell, note, say, show_done, show_json, show_table
 
 _COUNTS = ("new", "updated", "unchanged", "deleted", "invalid", "outside_scope")
 _EXIT_STATUSES = {Status.FAILED: 1, Status.CANCELLED: 3, Status.AWAITING_APPROVAL: 4}
@@ -28,6 +27,18 @@ def finish(client: Client, execution: Record, as_json: bool) -> NoReturn:
 
 def jobs_of(client: Client, execution_id: str) -> list[Record]:
     return list(client.items(route("executions", execution_id, "jobs")))
+
+
+def see_through(client: Client, started: Record, wait: bool, as_json: bool) -> None:
+    """For an execution that this command has started, and so Ctrl-C cancels."""
+    if not wait:
+        show_done(started, started["id"], as_json)
+        return
+    try:
+        finish(client, started, as_json)
+    except KeyboardInterrupt:
+        note(f"Cancelling execution {started['id']}; Ctrl-C again stops waiting for that.")
+        finish(client, client.post(route("executions", started["id"], "cancel")), as_json)
 
 
 def _wait(client: Client, execution: Record) -> Record:
@@ -55,28 +66,23 @@ def _progress(execution: Record, jobs: Sequence[Record]) -> str:
     return f"{done} of {len(jobs)} jobs done  {cell(running[:5])}"
 
 
-def duration(record: Record) -> str:
-    if not (record.get("started_at") and record.get("finished_at")):
+def duration(seconds: float | None) -> str:
+    if seconds is None:
         return ""
-    start, end = (datetime.fromisoformat(record[name]) for name in ("started_at", "finished_at"))
-    seconds = (end - start).total_seconds()
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
 
 
+def _job_row(job: Record) -> tuple[object, ...]:
+    metrics = dict(job["metrics"])
+    time = duration(metrics.pop("duration", None))
+    if metrics.get("attempts") == 1:
+        del metrics["attempts"]
+    name = job["name"] if job["item"] is None else f"{job['name']}[{job['item']}]"
+    return job["stage"], name, job["status"], time, job["error"] or metrics
+
+
 def show_jobs(jobs: Sequence[Record]) -> None:
-    show_table(
-        ("STAGE", "JOB", "STATUS", "TIME", "DETAILS"),
-        (
-            (
-                job["stage"],
-                job["name"],
-                job["status"],
-                duration(job),
-                job["error"] or job["metrics"],
-            )
-            for job in jobs
-        ),
-    )
+    show_table(("STAGE", "JOB", "STATUS", "TIME", "DETAILS"), map(_job_row, jobs))
 
 
 def show_batches(execution: Record) -> None:
@@ -104,7 +110,7 @@ def _show_outcome(client: Client, execution: Record) -> None:
         path = route("executions", execution["id"], "events")
         for event in client.first(path, _MOST_JOBS_SHOWN, level="warning"):
             say(f"Warning: {event['message']}")
-    took = f" in {time}" if (time := duration(execution)) else ""
+    took = f" in {time}" if (time := duration(execution["duration"])) else ""
     say(f"{execution['pipeline']} {execution['status']}{took} (execution {execution['id']})")
     if execution["error"]:
         say(execution["error"])

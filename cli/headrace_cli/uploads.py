@@ -3,17 +3,55 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-from headrace_cli.client import Client
+from headrace.errors import Invalid
+from headrace_cli.client import Client, route
+from headrace_cli.options import pairs
 from headrace_cli.output import Record, cell
 
 _WORTH_A_BAR_BYTES = 4 * 1024**2
+_UNNAMED = ""
+
+
+def file_paths(given: Sequence[str]) -> dict[str, Path]:
+    """Each file by its name, checked before anything is applied or started."""
+    if len(given) == 1 and ("=" not in given[0] or Path(given[0]).exists()):
+        named = {_UNNAMED: given[0]}
+    else:
+        named = pairs("--file", given)
+    paths = {name: Path(path).expanduser() for name, path in named.items()}
+    for path in paths.values():
+        if not path.exists() or path.is_dir():
+            raise Invalid(f"--file: there is no file {path}.")
+    return paths
+
+
+def upload_for(client: Client, code: str, paths: Mapping[str, Path]) -> dict[str, str]:
+    """The `files` of a request to run this pipeline."""
+    if _UNNAMED in paths:
+        paths = {_only_file(client, code): paths[_UNNAMED]}
+    return {name: upload(client, path)["id"] for name, path in paths.items()}
+
+
+def _only_file(client: Client, code: str) -> str:
+    from ruamel.yaml import YAML
+
+    version = client.get(route("pipelines", code))["version"]
+    if version is None:
+        raise Invalid(f"{code} has no version yet: `headrace pipelines publish {code}` makes one.")
+    source = client.get(route("pipelines", code, "versions", version))["source"]
+    names: list[str] = list(YAML(typ="rt").load(source).get("files") or ())
+    if not names:
+        raise Invalid(f"{code} takes no file: leave out --file.")
+    if len(names) > 1:
+        raise Invalid(f"{code} takes the files {', '.join(names)}: give --file NAME=PATH.")
+    return names[0]
 
 
 def upload(client: Client, file: Path) -> Record:

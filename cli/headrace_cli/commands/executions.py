@@ -4,34 +4,52 @@ from typing import Annotated
 
 import typer
 
-from headrace.model.states import Status
 from headrace_cli.client import connect, route
 from headrace_cli.groups import listing
-from headrace_cli.options import AsJson, ExecutionId, HomeOption, Limit
-from headrace_cli.outcome import duration, finish, jobs_of, show_batches, show_jobs
+from headrace_cli.options import (
+    AsJson,
+    ExecutionId,
+    Files,
+    HomeOption,
+    Limit,
+    Mode,
+    Priority,
+    Text,
+    Time,
+    Variables,
+    Wait,
+    given,
+    pairs,
+)
+from headrace_cli.outcome import duration, finish, jobs_of, see_through, show_batches, show_jobs
 from headrace_cli.output import show_done, show_json, show_list, show_record
+from headrace_cli.uploads import file_paths, upload_for
 
-app = typer.Typer(name="executions", help="Watch and cancel executions.")
+app = typer.Typer(name="executions", help="Watch, cancel and repeat executions.")
+
+SameVersion = Annotated[bool, typer.Option("--same-version", help="Not the current version.")]
 
 
 @listing(app)
 def list_executions(
     pipeline: Annotated[str | None, typer.Option(metavar="CODE")] = None,
-    status: Annotated[
-        list[Status] | None, typer.Option(case_sensitive=False, metavar="STATUS")
-    ] = None,
+    status: Annotated[str | None, typer.Option(help="Any of these, with commas.")] = None,
     origin: Annotated[str | None, typer.Option(metavar="CODE")] = None,
     parent: Annotated[str | None, typer.Option(metavar="ID", help="Children of this one.")] = None,
+    mode: Text = None,
+    trigger: Text = None,
+    executed_by: Text = None,
+    since: Time = None,
+    until: Time = None,
     limit: Limit = 20,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """List executions, newest first."""
-    statuses = [one.value for one in status] if status else None
-    found = connect(home).first(
-        "/executions", limit, pipeline=pipeline, status=statuses, origin=origin, parent=parent
-    )
-    timed = found if as_json else [{**one, "time": duration(one)} for one in found]
+    filters = given(pipeline=pipeline, status=status, origin=origin, parent=parent, mode=mode)
+    filters |= given(trigger=trigger, executed_by=executed_by, since=since, until=until)
+    found = connect(home).first("/executions", limit, **filters)
+    timed = found if as_json else [{**one, "time": duration(one["duration"])} for one in found]
     show_list(timed, ("id", "pipeline", "origin", "status", "created_at", "time"), as_json)
 
 
@@ -63,6 +81,16 @@ def jobs(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = Fals
 
 
 @app.command()
+def items(
+    execution: ExecutionId, job: str, home: HomeOption = None, as_json: AsJson = False
+) -> None:
+    """List the items of a `for_each` job."""
+    client = connect(home)
+    path = route("executions", client.execution_id(execution), "jobs", job, "items")
+    (show_json if as_json else show_jobs)(list(client.items(path)))
+
+
+@app.command()
 def events(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = False) -> None:
     """List what happened in an execution."""
     client = connect(home)
@@ -73,9 +101,46 @@ def events(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = Fa
 @app.command()
 def cancel(
     execution: Annotated[str, typer.Argument(help="An execution's id.")],
+    cleanup: Annotated[bool, typer.Option("--cleanup", help="Stop `always` stages too.")] = False,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Cancel an execution."""
-    found = connect(home).post(route("executions", execution, "cancel"))
+    found = connect(home).post(route("executions", execution, "cancel"), {"cleanup": cleanup})
     show_done(found, f"Execution {found['id']} is {found['status']}.", as_json)
+
+
+@app.command()
+def rerun(
+    execution: ExecutionId,
+    var: Variables = None,
+    file: Files = None,
+    mode: Mode = None,
+    priority: Priority = None,
+    same_version: SameVersion = False,
+    wait: Wait = True,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run again, with the same variables and files unless given."""
+    client = connect(home)
+    path = route("executions", client.execution_id(execution))
+    body = given(variables=pairs("--var", var), mode=mode, priority=priority)
+    body["files"] = upload_for(client, client.get(path)["pipeline"], file_paths(file or []))
+    body["version"] = "same" if same_version else "current"
+    see_through(client, client.post(f"{path}/rerun", body), wait, as_json)
+
+
+@app.command()
+def resume(
+    execution: ExecutionId,
+    same_version: SameVersion = False,
+    wait: Wait = True,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run again, keeping the results of unchanged jobs that succeeded."""
+    client = connect(home)
+    path = route("executions", client.execution_id(execution), "resume")
+    body = {"version": "same" if same_version else "current"}
+    see_through(client, client.post(path, body), wait, as_json)

@@ -17,7 +17,7 @@ app = typer.Typer(name="globals", help="Server-wide variables.")
 @listing(app)
 def list_globals(home: HomeOption = None, as_json: AsJson = False) -> None:
     """List the globals."""
-    show_list(list(connect(home).items("/globals")), ("name", "value", "updated_at"), as_json)
+    show_list(list(connect(home).items("/globals")), ("name", "value"), as_json)
 
 
 @app.command()

@@ -3,15 +3,16 @@
 import json
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from headrace.errors import Unavailable
-from headrace.model.states import Level, Status
+from headrace.model.states import Status
 from headrace_cli.client import Client, connect, route
-from headrace_cli.options import AsJson, ExecutionId, HomeOption
-from headrace_cli.output import Record, local_time, say
+from headrace_cli.options import AsJson, ExecutionId, HomeOption, Time
+from headrace_cli.output import Record, say
 
 app = typer.Typer()
 
@@ -26,28 +27,30 @@ def logs(
     ] = False,
     job: Annotated[str | None, typer.Option(help="Only this job.")] = None,
     level: Annotated[
-        Level | None, typer.Option(case_sensitive=False, help="This level and above.")
+        str | None, typer.Option(help="This level and above, such as warning.")
     ] = None,
+    search: Annotated[str | None, typer.Option(help="Only lines with this text.")] = None,
+    since: Time = None,
+    until: Time = None,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Show an execution's log. With --json, an object a line."""
     client = connect(home)
     path = route("executions", client.execution_id(execution))
-    filters = {"job": job, "level": level and level.value}
+    filters = {"job": job, "level": level, "q": search, "since": since, "until": until}
     if not follow and not as_json:
         with client.stream("GET", f"{path}/logs.txt", params=filters) as response:
             for text in response.iter_text():
                 say(text, end="")
         return
-    for entry in (
-        _follow(client, path, filters) if follow else client.items(f"{path}/logs", **filters)
-    ):
+    lines = _follow(client, path, filters) if follow else client.items(f"{path}/logs", **filters)
+    for line in lines:
         if as_json:
-            print(json.dumps(entry), flush=True)
+            print(json.dumps(line), flush=True)
         else:
-            start = f"{local_time(entry['at'])} {entry['level'].upper():7} {entry['job'] or '-'}"
-            say("\n".join(f"{start}  {line}" for line in entry["message"].split("\n")))
+            at = datetime.fromisoformat(line["at"]).isoformat(timespec="milliseconds")
+            say(f"{at} {line['level'].upper():7} {line['job']}: {line['message']}")
 
 
 def _follow(client: Client, path: str, filters: Record) -> Iterator[Record]:
@@ -56,17 +59,17 @@ def _follow(client: Client, path: str, filters: Record) -> Iterator[Record]:
     last_heard = time.monotonic()
     while True:
         try:
-            ended = Status(client.get(path)["status"]).final
             for event in client.events(f"{path}/stream", params=filters, headers=headers):
                 last_heard = time.monotonic()
                 if "id" in event:
                     headers["Last-Event-ID"] = event["id"]
                 if event.get("event") == "log":
                     yield json.loads(event["data"])
-                elif event.get("event") == "end":
+                elif (
+                    event.get("event") == "status"
+                    and Status(json.loads(event["data"])["status"]).final
+                ):
                     return
-            if ended:
-                return
         except Unavailable:
             if time.monotonic() - last_heard > _RECONNECT_SECONDS:
                 raise

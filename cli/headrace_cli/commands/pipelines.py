@@ -1,38 +1,35 @@
 """Pipelines and their settings."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from headrace.errors import Invalid
-from headrace_cli import drafts
 from headrace_cli.client import connect, route
+from headrace_cli.commands import _drafts, _origins
 from headrace_cli.groups import listing
-from headrace_cli.options import AsJson, HomeOption, Limit, read_text
+from headrace_cli.options import AsJson, HomeOption, Limit, Text, given
 from headrace_cli.output import show_document, show_done, show_json, show_list, show_record
 
 app = typer.Typer(name="pipelines", help="List, edit and publish pipelines.")
-app.add_typer(drafts.app)
+app.add_typer(_drafts.app)
+app.add_typer(_origins.app)
 
-Text = Annotated[str | None, typer.Option()]
-Tags = Annotated[list[str] | None, typer.Option("--tag", help="Repeat for several.")]
-Settings = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Any settings, such as origins, as YAML or JSON."),
-]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Repeat for several.")]
 
 
 @listing(app)
 def list_pipelines(
-    search: Annotated[str | None, typer.Option(help="Text in the code or the title.")] = None,
+    search: Annotated[str | None, typer.Option(help="In the code, title or description.")] = None,
     tag: Tags = None,
     type: Text = None,
     visibility: Text = None,
     location: Text = None,
     owner: Text = None,
     status: Annotated[str | None, typer.Option(help="Of the last run.")] = None,
-    sort: Annotated[str | None, typer.Option(help="A field; -FIELD for descending.")] = None,
+    sort: Annotated[
+        str | None, typer.Option(help="Such as title or last_run; - in front reverses.")
+    ] = None,
     limit: Limit = 100,
     home: HomeOption = None,
     as_json: AsJson = False,
@@ -40,7 +37,13 @@ def list_pipelines(
     """List pipelines, with their last run."""
     filters = {"type": type, "visibility": visibility, "location": location, "owner": owner}
     found = connect(home).first(
-        "/pipelines", limit, search=search, tag=tag, status=status, sort=sort, **filters
+        "/pipelines",
+        limit,
+        q=search,
+        tag=tag,
+        status=status and status.upper(),
+        sort=sort,
+        **filters,
     )
     fields = ("code", "title", "version", "tags", "last_run.status", "last_run.started_at")
     show_list(found, fields, as_json)
@@ -49,7 +52,10 @@ def list_pipelines(
 @app.command()
 def show(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
     """Show a pipeline's settings."""
-    show_record(connect(home).get(route("pipelines", code)), as_json)
+    found = connect(home).get(route("pipelines", code))
+    if not as_json:
+        found["origins"] = [origin["code"] for origin in found["origins"]]
+    show_record(found, as_json)
 
 
 @app.command()
@@ -58,15 +64,16 @@ def create(
     title: Text = None,
     description: Text = None,
     tag: Tags = None,
+    type: Text = None,
     visibility: Text = None,
-    settings: Settings = None,
+    location: Text = None,
+    pool: Text = None,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a pipeline, with a draft to fill in."""
-    body = _settings(
-        settings, code=code, title=title, description=description, tags=tag, visibility=visibility
-    )
+    body = given(code=code, title=title, description=description, tags=tag, type=type)
+    body |= given(visibility=visibility, location=location, pool=pool)
     made = connect(home).post("/pipelines", body)
     show_done(made, f"Created {made['code']}.", as_json)
 
@@ -77,57 +84,49 @@ def edit(
     title: Text = None,
     description: Text = None,
     tag: Tags = None,
+    type: Text = None,
     visibility: Text = None,
-    settings: Settings = None,
+    location: Text = None,
+    pool: Text = None,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Change the settings given, and keep the rest."""
-    body = _settings(
-        settings, title=title, description=description, tags=tag, visibility=visibility
-    )
+    body = given(title=title, description=description, tags=tag, type=type)
+    body |= given(visibility=visibility, location=location, pool=pool)
     if not body:
         raise Invalid("Nothing to change: give a setting, such as --title.")
     changed = connect(home).call("PATCH", route("pipelines", code), json=body)
     show_done(changed, f"Changed {', '.join(body)} of {changed['code']}.", as_json)
 
 
-def _settings(file: Path | None, **options: object) -> dict[str, Any]:
-    given = {name: value for name, value in options.items() if value is not None}
-    return {**(_read_settings(file) if file else {}), **given}
-
-
-def _read_settings(file: Path) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
-
-    try:
-        # Every scalar stays text as it is spelled, and the server gives it its type.
-        found = YAML(typ="base").load(read_text(file))
-    except YAMLError as error:
-        raise Invalid(f"{file} is not YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(found, dict):
-        raise Invalid(f"{file} should hold a mapping of settings, such as `title: Sales`.")
-    return found
-
-
 @app.command()
 def copy(
     code: str,
-    new_code: str,
+    new_code: Annotated[str | None, typer.Argument(help="[default: a free one]")] = None,
     title: Text = None,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Copy a pipeline, as a private draft."""
-    body = _settings(None, code=new_code, title=title)
+    body = given(code=new_code, title=title)
     made = connect(home).post(route("pipelines", code, "copy"), body)
     show_done(made, f"Copied {code} to {made['code']}.", as_json)
 
 
 @app.command()
-def export(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
+def export(
+    code: str,
+    tables: Annotated[bool, typer.Option(help="With the tables that it uses.")] = True,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
     """Print a pipeline as a manifest."""
-    manifest = connect(home).request("GET", route("pipelines", code, "export")).text
+    manifest = (
+        connect(home)
+        .request("GET", route("pipelines", code, "export"), params={"tables": tables})
+        .text
+    )
     if as_json:
         show_json({"manifest": manifest})
     else:
@@ -147,10 +146,3 @@ def delete(
         typer.confirm(f"Delete the pipeline {code}?", abort=True, err=True)
     client.call("DELETE", route("pipelines", code))
     show_done({"deleted": code}, f"Deleted {code}.", as_json)
-
-
-@app.command()
-def origins(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
-    """List a pipeline's origins."""
-    found = list(connect(home).items(route("pipelines", code, "origins")))
-    show_list(found, ("code", "title", "variables", "restricted"), as_json)

@@ -27,7 +27,9 @@ def status(home: HomeOption = None, as_json: AsJson = False) -> None:
         for service in found[f"{kind}s"]
     ]
     if alive and not as_json:
-        show_list(alive, ("service", "host", "pid", "pool", "slots", "started_at"), as_json)
+        show_list(
+            alive, ("service", "host", "pid", "pool", "slots", "running", "started_at"), as_json
+        )
     raise typer.Exit(0 if found["online"] else 1)
 
 
@@ -38,15 +40,15 @@ def job_types(
     as_json: AsJson = False,
 ) -> None:
     """List the job types, or show one."""
-    types = {item["type"]: item for item in connect(home).get("/job-types")}
+    types = {item["type"]: item for item in connect(home).items("/job-types")}
     if name is None:
-        show_list(list(types.values()), ("type", "summary"), as_json)
+        show_list(list(types.values()), ("type", "group", "summary"), as_json)
         return
     if name not in types:
         raise NotFound(f"There is no job type {name!r}{nearest(name, types)}")
-    show_done(types[name], f"{types[name]['description']}\n", as_json)
+    show_done(types[name], f"{types[name]['summary']}\n", as_json)
     if not as_json:
-        parameters = types[name]["parameters"]
+        parameters = types[name]["params"]
         show_table(
             ("PARAMETER", "REQUIRED", "DESCRIPTION"),
             (
@@ -55,7 +57,7 @@ def job_types(
                     key in parameters.get("required", ()),
                     " ".join(field.get("description", "").split()),
                 )
-                for key, field in parameters["properties"].items()
+                for key, field in parameters.get("properties", {}).items()
             ),
         )
         say(f"\nExample:\n{types[name]['example']}")

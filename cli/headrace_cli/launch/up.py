@@ -98,5 +98,7 @@ def _online(host: str, port: int, token: str, services: Sequence[Process]) -> bo
             status = json.load(api.getresponse())
     except (OSError, HTTPException, ValueError):
         return False
-    alive = [*status.get("schedulers", ()), *status.get("workers", ())]
-    return len(alive) >= len(services) - 1
+    schedulers, workers = status.get("schedulers", []), status.get("workers", [])
+    alive = {service["pid"] for service in schedulers + workers}
+    ours = {service.pid for service in services if service.name != "api"}
+    return ours <= alive and any(scheduler["leader"] for scheduler in schedulers)

@@ -7,8 +7,8 @@ import typer
 
 from headrace.errors import Invalid
 from headrace_cli.client import connect, describe, route
-from headrace_cli.options import AsJson, Comment, HomeOption, Limit, read_text
-from headrace_cli.output import say, show_document, show_done, show_json, show_list
+from headrace_cli.options import AsJson, Comment, HomeOption, Limit, given, read_text
+from headrace_cli.output import Record, say, show_document, show_done, show_json, show_list
 from headrace_cli.problems import problems_in, show_warnings
 
 app = typer.Typer()
@@ -19,11 +19,14 @@ app.add_typer(draft)
 @draft.command()
 def get(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
     """Print the draft. With --json, its etag too."""
-    response = connect(home).request("GET", route("pipelines", code, "draft"))
+    _show_source(connect(home).get(route("pipelines", code, "draft")), as_json)
+
+
+def _show_source(found: Record, as_json: bool) -> None:
     if as_json:
-        show_json({**response.json(), "etag": response.headers["ETag"]})
+        show_json(found)
     else:
-        show_document(response.json()["source"])
+        show_document(found["source"])
 
 
 @draft.command()
@@ -37,9 +40,12 @@ def put(
     as_json: AsJson = False,
 ) -> None:
     """Save a draft, valid or not."""
-    client, path, source = connect(home), route("pipelines", code, "draft"), read_text(file)
-    etag = if_match or client.request("GET", path).headers["ETag"]
-    saved = client.call("PUT", path, json={"source": source}, headers={"If-Match": etag.encode()})
+    saved = connect(home).call(
+        "PUT",
+        route("pipelines", code, "draft"),
+        json={"source": read_text(file)},
+        headers={"If-Match": if_match.encode()} if if_match else None,
+    )
     show_done(saved, f"Saved the draft of {code}.", as_json)
 
 
@@ -63,7 +69,7 @@ def publish(
     """Make the draft the next version."""
     client = connect(home)
     with problems_in(code, as_json):
-        made = client.post(route("pipelines", code, "publish"), {"comment": comment or ""})
+        made = client.post(route("pipelines", code, "publish"), given(comment=comment))
     show_done(made, f"Published version {made['version']} of {code}.", as_json)
 
 
@@ -80,10 +86,8 @@ def versions(
     if number is None:
         found = client.first(route("pipelines", code, "versions"), limit)
         show_list(found, ("version", "published_at", "published_by", "comment"), as_json)
-    elif as_json:
-        show_json(client.get(route("pipelines", code, "versions", number)))
     else:
-        show_document(client.get(route("pipelines", code, "versions", number))["source"])
+        _show_source(client.get(route("pipelines", code, "versions", number)), as_json)
 
 
 @app.command()
@@ -100,7 +104,15 @@ def diff(
 
 
 @app.command()
-def restore(code: str, number: int, home: HomeOption = None, as_json: AsJson = False) -> None:
-    """Put an earlier version in the draft, ready to publish."""
-    restored = connect(home).post(route("pipelines", code, "versions", number, "restore"))
-    show_done(restored, f"The draft of {code} is now version {number}; publish to run it.", as_json)
+def restore(
+    code: str,
+    number: int,
+    comment: Comment = None,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Publish an earlier version again, as the newest."""
+    client, path = connect(home), route("pipelines", code, "versions", number, "restore")
+    with problems_in(code, as_json):
+        made = client.post(path, given(comment=comment))
+    show_done(made, f"Version {made['version']} of {code} is now as {number} was.", as_json)
