@@ -42,6 +42,28 @@ class Settings(BaseSettings):
     """The address that the API listens on."""
     port: int = Field(8420, ge=0, le=65535)
     """The port that the API listens on."""
+    public_url: str = ""
+    """The address at which users reach the API, for links. Its own, unless given."""
+    secret_keys: str = Field("", repr=False)
+    """The keys that encrypt secrets, newest first, separated by commas."""
+    smtp_url: str = Field("", repr=False)
+    """The mail server for notifications, as `smtp://USER:PASSWORD@HOST:587` or `smtps://...`."""
+    mail_from: str = "headrace@localhost"
+    """The sender of notifications."""
+    session_hours: PositiveFloat = 12
+    """How long a browser stays signed in."""
+    oidc_issuer: str = ""
+    """The OpenID Connect provider to sign in with."""
+    oidc_client_id: str = ""
+    """This server's client id at that provider."""
+    oidc_client_secret: str = Field("", repr=False)
+    """This server's client secret, unless it is a public client."""
+    oidc_scopes: str = "openid email profile"
+    """The scopes to ask for."""
+    oidc_groups_claim: str = "groups"
+    """The claim that lists a user's groups."""
+    oidc_roles: dict[str, list[str]] = Field(default_factory=dict)
+    """The roles of each group, as JSON: `{"data-team": ["user"]}`."""
     pool: str = "default"
     """The pool that a worker serves."""
     worker_slots: PositiveInt = 32
@@ -71,6 +93,10 @@ class Settings(BaseSettings):
     """The size of an archive, unpacked."""
     max_archive_entries: PositiveInt = 100_000
     """Files in an archive."""
+    max_webhook_bytes: PositiveInt = MIB
+    """The body of a webhook's delivery."""
+    max_backfill_runs: PositiveInt = 10_000
+    """Executions of one backfill."""
     max_values_bytes: PositiveInt = MIB
     """The values that one job returns, as JSON."""
     max_job_log_bytes: PositiveInt = 10 * MIB

@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("location", sa.Text(), nullable=True),
         sa.Column("pool", sa.Text(), nullable=False),
         sa.Column("origins", postgresql.JSONB(), nullable=False),
+        sa.Column("notify", postgresql.JSONB(), server_default=sa.text("'[]'"), nullable=False),
         sa.Column("owner_id", sa.BigInteger(), nullable=False),
         sa.Column("draft", sa.Text(), nullable=False),
         sa.Column("draft_revision", sa.Integer(), server_default=sa.text("1"), nullable=False),

@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from headrace_api import health, problems, routers
 from headrace_api.context import Parts
-from headrace_api.gate import PUBLIC, Gate
+from headrace_api.gate import Gate, is_public
 
 PREFIX = "/api/v1"
 
@@ -23,7 +23,7 @@ class Api(FastAPI):
         document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         for path, operations in document["paths"].items():
             for operation in operations.values():
-                operation["security"] = [] if path in PUBLIC else [{"token": []}]
+                operation["security"] = [] if is_public(path) else [{"token": []}]
         return document
 
 

@@ -12,8 +12,14 @@ from headrace.store.database import OUTAGES
 from headrace_api import problems
 from headrace_api.context import Parts
 
-PUBLIC = frozenset({"/health", "/ready", "/openapi.json", "/docs"})
+_PUBLIC = frozenset({"/health", "/ready", "/openapi.json", "/docs"})
+_HOOKS = "/api/v1/hooks/"
 _ENVELOPE = 64 * 1024
+
+
+def is_public(path: str) -> bool:
+    """A webhook checks its own secret."""
+    return path in _PUBLIC or path.startswith(_HOOKS)
 
 
 def _token(headers: Headers) -> str:
@@ -30,7 +36,9 @@ def _token(headers: Headers) -> str:
 
 def _bound(path: str, settings: Settings) -> tuple[int, str]:
     """The most bytes to read, with room for the body's encoding, and the limit that says so."""
-    if path.endswith("/uploads"):
+    if path.startswith(_HOOKS):
+        return settings.max_webhook_bytes, "max_webhook_bytes"
+    if path == "/api/v1/uploads":
         return settings.max_upload_bytes + _ENVELOPE, "max_upload_bytes"
     return 2 * settings.max_manifest_bytes + _ENVELOPE, "max_manifest_bytes"
 
@@ -64,7 +72,7 @@ class Gate:
             headers = Headers(scope=scope)
             receive = _limited(receive, headers, scope["path"], parts.settings)
             try:
-                if scope["path"] not in PUBLIC:
+                if not is_public(scope["path"]):
                     scope["state"]["caller"] = await authenticate(parts.pool, _token(headers))
             except (HeadraceError, *OUTAGES) as error:
                 await problems.respond(error)(scope, receive, send)

@@ -82,12 +82,12 @@ def _request_problems(error: RequestValidationError) -> list[errors.Problem]:
         if detail["type"] == "json_invalid":
             problems.append(errors.Problem(f"the body is not JSON: {detail['ctx']['error']}"))
         elif where != "body":
-            problems.append(problem_of({**detail, "loc": rest[:1]}, dict.fromkeys(rest)))
+            problems.append(problem_of(detail | {"loc": rest[:1]}, dict.fromkeys(rest)))
         elif not rest and not isinstance(error.body, dict):
             message = "send a JSON object, such as {}, with Content-Type: application/json"
             problems.append(errors.Problem(message))
         else:
-            problems.append(problem_of({**detail, "loc": tuple(rest) or (where,)}, error.body))
+            problems.append(problem_of(detail | {"loc": tuple(rest) or (where,)}, error.body))
     return list(dict.fromkeys(problems))
 
 

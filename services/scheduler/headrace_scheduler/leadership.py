@@ -29,7 +29,7 @@ class Leadership(Duty):
     async def connected(self, connection: Connection) -> None:
         """Signals may have been missed, so every duty looks for itself."""
         await services.hold_presence(connection, self._presence)
-        self.hear([word for kind in (Leadership, *self._kinds) for word in kind.words])
+        self.hear([LEAD, *(word for kind in self._kinds for word in kind.words)])
 
     async def run_pass(self) -> float:
         pool, lease = self.parts.pool, self.parts.settings.lease_seconds

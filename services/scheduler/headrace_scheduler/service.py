@@ -9,14 +9,9 @@ from headrace.process import run_service
 from headrace.settings import Settings
 from headrace.store import services, signals
 from headrace.store.database import OUTAGES, open_migrated_pool
-from headrace_scheduler.admitter import Admitter
-from headrace_scheduler.alarms import Alarms
+from headrace_scheduler.duties import all_duties
 from headrace_scheduler.duty import Parts
 from headrace_scheduler.leadership import LEAD, Leadership
-from headrace_scheduler.recorder import Recorder
-from headrace_scheduler.rescuer import Rescuer
-
-DUTIES = (Recorder, Admitter, Alarms, Rescuer)
 
 
 async def serve(settings: Settings, stop: asyncio.Event) -> None:
@@ -30,7 +25,9 @@ async def serve(settings: Settings, stop: asyncio.Event) -> None:
     )
     redis = await open_redis(settings.redis_url)
     presence = services.Presence("scheduler")
-    leadership = Leadership(Parts(presence.id, settings, pool, redis, Plans()), presence, DUTIES)
+    leadership = Leadership(
+        Parts(presence.id, settings, pool, redis, Plans()), presence, all_duties()
+    )
     handlers = {signals.SCHEDULER: leadership.hear}
     async with asyncio.TaskGroup() as group:
         listening = signals.listen(settings.database_url, handlers, leadership.connected)

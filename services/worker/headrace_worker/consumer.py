@@ -24,7 +24,8 @@ class Consumer(Worker):
     """
 
     def __init__(self, redis: ArqRedis, worker_id: int, holdings: Holdings) -> None:
-        async def run_execution(context: Any, execution_id: str, attempt: int) -> None:
+        async def run_execution(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
+            execution_id, attempt = args
             await asyncio.wait([holdings.take(UUID(execution_id), attempt)])
 
         super().__init__(

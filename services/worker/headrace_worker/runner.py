@@ -40,9 +40,7 @@ class Runner:
         attempt = self._attempt
         if attempt.plan.left_out:
             job = attempt.plan.left_out[0]
-            error = (
-                f"The job {job.name} has the type {job.type}, which this worker has not installed."
-            )
+            error = f"The job {job.name} has the type {job.type}, which this worker lacks."
             return Ending(Status.FAILED, error)
         if attempt.number == 1:
             attempt.journal.event("execution.started", "Started")

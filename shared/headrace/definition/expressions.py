@@ -67,7 +67,8 @@ class _Environment(SandboxedEnvironment):
         except (LookupError, TypeError):
             return _Missing(obj=obj, name=argument)
 
-    getattr = getitem
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         for side in (left, right):

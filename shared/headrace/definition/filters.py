@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from jinja2 import defaults
+from jinja2 import filters
 
 from headrace.errors import nearest
 from headrace.model.durations import parse_duration
@@ -107,7 +107,7 @@ def _listed(jinja_filter: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-_JINJA: dict[str, Callable[..., Any]] = dict(defaults.DEFAULT_FILTERS)
+_JINJA: dict[str, Callable[..., Any]] = filters.FILTERS  # type: ignore[assignment]
 _AS_THEY_ARE = "abs capitalize default first last length list lower max min sort title trim upper"
 _LAZY = "map reject rejectattr select selectattr unique"
 

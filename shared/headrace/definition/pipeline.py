@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from headrace.definition.notify import Notify
 from headrace.definition.schema import Identifier
 from headrace.errors import Invalid, Problem, nearest
 from headrace.model.fields import (
@@ -73,6 +74,7 @@ class PipelineSettings(Strict):
     """If none is listed, there is one with the pipeline's code."""
     conflicts: OneOrMany[Code] = Field(default_factory=list)
     """Pipelines that never run at the same time as this one. It may name itself."""
+    notify: OneOrMany[Notify] = Field(default_factory=list)
 
     def changed_by(self, edit: "PipelineSettings") -> "PipelineSettings":
         given = edit.model_fields_set & PipelineSettings.model_fields.keys()

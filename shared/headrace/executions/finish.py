@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from uuid import UUID
 
+from headrace.executions import followers, notices
 from headrace.model.reports import Ending, Entry
 from headrace.model.states import Level, Status
 from headrace.store import signals, transitions
@@ -37,6 +38,8 @@ async def finish(connection: Connection, endings: Mapping[UUID, Ending]) -> None
     if not endings or not (finished := await transitions.set_final(connection, endings)):
         return
     await add_entries(connection, [(each.id, _last_event(each)) for each in finished])
+    await notices.note_ends(connection, finished)
+    await followers.note_ends(connection, finished)
     parents = {each.parent_id for each in finished if each.parent_id}
     await signals.send(
         connection,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
+from headrace.executions import notices
 from headrace.executions.finish import finish
 from headrace.model.reports import Pause, Report, now
 from headrace.model.states import Status
@@ -46,6 +47,8 @@ async def record(connection: Connection, reports: Sequence[Report]) -> None:
         {(r.execution_id, name, item): text for r in reports for name, item, text in r.jobs},
     )
     await add_entries(connection, [(r.execution_id, entry) for r in reports for entry in r.entries])
+    begun = [r.execution_id for r in reports if (r.attempt, r.number) == (1, 1)]
+    await notices.note_starts(connection, [each for each in begun if holds[each].notifies])
 
     words: dict[str, list[object]] = defaultdict(list)
     for report in reports:

@@ -95,7 +95,7 @@ async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | No
 
 
 async def delete(desk: Desk, pipeline: Pipeline) -> None:
-    """Its executions and batches stay, so that loaded rows can be traced. Its code is free again."""
+    """Its executions and batches stay, so that loaded rows can be traced. Its code is freed."""
     if unfinished := await executions.count_unfinished(desk.connection, pipeline.id):
         raise Conflict(
             f"The pipeline {pipeline.code} has {unfinished:,} unfinished executions; "

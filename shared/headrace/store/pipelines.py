@@ -46,7 +46,7 @@ class Draft:
 
 _SELECT = """
     SELECT p.id, p.code, p.owner_id, p.version, v.id AS version_id, p.title, p.description, p.tags,
-        p.type, p.visibility, p.location, p.pool, p.origins,
+        p.type, p.visibility, p.location, p.pool, p.origins, p.notify,
         ARRAY(
             SELECT o.code FROM conflicts c JOIN pipelines o ON o.id = c.other_id
             WHERE c.pipeline_id = p.id ORDER BY o.code
@@ -89,10 +89,10 @@ async def lock_pipelines(connection: Connection) -> None:
 
 
 def _columns(settings: PipelineSettings) -> tuple[Any, ...]:
-    origins = [origin.model_dump(mode="json") for origin in settings.origins]
+    lists = settings.model_dump(mode="json", include={"origins", "notify"})
     return (
         *(settings.title, settings.description, settings.tags, settings.type),
-        *(settings.visibility, settings.location, settings.pool, origins),
+        *(settings.visibility, settings.location, settings.pool, lists["origins"], lists["notify"]),
     )
 
 
@@ -102,8 +102,8 @@ async def add_pipeline(
     pipeline_id: int = await db.fetchval(
         """
         INSERT INTO pipelines (code, owner_id, draft_by, draft, title, description, tags, type,
-            visibility, location, pool, origins)
-        VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id
+            visibility, location, pool, origins, notify)
+        VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id
         """,
         code,
         owner_id,
@@ -117,7 +117,7 @@ async def set_settings(db: Db, pipeline_id: int, settings: PipelineSettings) -> 
     await db.execute(
         """
         UPDATE pipelines SET title = $2, description = $3, tags = $4, type = $5, visibility = $6,
-            location = $7, pool = $8, origins = $9, updated_at = now()
+            location = $7, pool = $8, origins = $9, notify = $10, updated_at = now()
         WHERE id = $1
         """,
         pipeline_id,

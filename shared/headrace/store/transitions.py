@@ -20,7 +20,8 @@ class Hold:
     worker_id: int | None
     status: str
     cancel_cleanup: bool
-    crashes: int
+    notifies: bool
+    """Its pipeline has a `notify`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +32,17 @@ class Finished:
     pipeline_id: int
     origin: str
     parent_id: UUID | None
+    trigger: str
+    mode: str
+    notifies: bool
+    """Its pipeline has a `notify`."""
 
 
-_HOLDS = "SELECT id, attempt, reported, worker_id, status, cancel_cleanup, crashes FROM executions "
+_HOLDS = """
+    SELECT id, attempt, reported, worker_id, status, cancel_cleanup,
+        (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
+    FROM executions
+"""
 _ORPHANED = """
     worker_id IS NOT NULL
     AND NOT EXISTS (SELECT FROM services s WHERE s.id = worker_id AND s.expires_at > now())
@@ -130,7 +139,7 @@ async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:
                 finished_at = clock_timestamp(), queued = false, worker_id = NULL, wake_at = NULL,
                 waiting_for = NULL
             WHERE id = ANY ($1) AND finished_at IS NULL
-            RETURNING id, status, error, pipeline_id, origin, parent_id, mode,
+            RETURNING id, status, error, pipeline_id, origin, parent_id, trigger, mode,
                 coalesce(first_started_at, started_at) AS started_at
         ), moved AS (
             INSERT INTO origin_states AS old (pipeline_id, origin, last_success_at)
@@ -140,7 +149,9 @@ async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:
             ON CONFLICT (pipeline_id, origin) DO UPDATE
             SET last_success_at = greatest(old.last_success_at, excluded.last_success_at)
         )
-        SELECT id, status, error, pipeline_id, origin, parent_id FROM ended
+        SELECT id, status, error, pipeline_id, origin, parent_id, trigger, mode,
+            (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
+        FROM ended
         """,
         list(endings),
         [ending.status for ending in endings.values()],

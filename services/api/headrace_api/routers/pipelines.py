@@ -8,6 +8,7 @@ from asyncpg import Record
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
+from headrace.definition.notify import Notify
 from headrace.definition.pipeline import Origin, PipelineSettings, Title
 from headrace.errors import Invalid, nearest
 from headrace.model.fields import Code, Strict, Text, shown
@@ -45,6 +46,7 @@ class PipelineView(BaseModel):
     pool: str
     origins: list[Origin]
     conflicts: list[str]
+    notify: list[Notify]
     owner: str
     version: int | None
     created_at: datetime

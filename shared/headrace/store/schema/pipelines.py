@@ -30,6 +30,7 @@ pipelines = Table(
     Column("location", Text),
     required("pool", Text),
     required("origins", JSONB),
+    required("notify", JSONB, default="'[]'"),
     required("owner_id", BigInteger, ForeignKey("users.id")),
     required("draft", Text),
     required("draft_revision", Integer, default="1"),

@@ -4,8 +4,8 @@ import time
 
 from headrace.executions.rescue import rescue
 from headrace.store import services, transitions
+from headrace_scheduler.duties.recorder import drain
 from headrace_scheduler.duty import Duty, Parts
-from headrace_scheduler.recorder import drain
 
 
 class Rescuer(Duty):

@@ -1,0 +1,1 @@
+"""Timings of a real server, as its users get it."""

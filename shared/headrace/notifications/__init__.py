@@ -1,0 +1,1 @@
+"""Use cases for notifications: composing them, and sending them from the outbox."""

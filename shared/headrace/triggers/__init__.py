@@ -1,0 +1,1 @@
+"""Use cases for what starts executions unasked: schedules, webhooks and other pipelines."""

@@ -1,0 +1,1 @@
+"""Use cases for secrets and connections."""
