@@ -1,1 +1,4 @@
-"""Timings of a real server, as its users get it."""
+"""Timings of a real server, as its users get it.
+
+Each module here with a function `measure() -> Iterator[Figure]` is a benchmark.
+"""

@@ -138,9 +138,8 @@ class Runner:
         unfinished = [load for load in loads if load.status is not JobStatus.SUCCEEDED]
         if unfinished and not course.failed and not attempt.orders.cancel:
             load = unfinished[0]
-            self._fail(
-                f"Nothing was committed: the load {load.name} was {load.status.lower()}: {load.error}"
-            )
+            fate = f"is {load.status}: {load.error}"
+            self._fail(f"Nothing was committed, since the load {load.name} {fate}")
         if unfinished or course.failed or attempt.orders.cancel:
             self._event(index, "batch.discarded", "Nothing was committed", Level.WARNING)
             return None

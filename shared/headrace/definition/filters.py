@@ -107,7 +107,7 @@ def _listed(jinja_filter: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-_JINJA: dict[str, Callable[..., Any]] = filters.FILTERS  # type: ignore[assignment]
+_JINJA: dict[str, Callable[..., Any]] = filters.FILTERS
 _AS_THEY_ARE = "abs capitalize default first last length list lower max min sort title trim upper"
 _LAZY = "map reject rejectattr select selectattr unique"
 
