@@ -18,6 +18,7 @@ ROW_ID = "_row_id"
 ENDED_BY = "_ended_by"
 """In a table's history: the batch that changed or deleted this version of a row."""
 
+_BUILT_IN = (BATCH_ID, ORIGIN, ROW_ID, ENDED_BY, "_since", "_until", "_end_number")
 _POSTGRES_NAMES = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 _NAME_BYTES = 63
 _NUMBER = r"[-+]?([0-9]{1,500}\.?[0-9]{0,500}|\.[0-9]{1,500})([eE][-+]?[0-9]{1,3})?"
@@ -50,6 +51,21 @@ class ColumnType(StrEnum):
         """The same constant, as both Postgres and DuckDB read it."""
         value = self.parse(text)
         return f"{value:f}" if self is ColumnType.DECIMAL else str(value)
+
+    def as_json(self, text: str | None) -> Any:
+        """A stored value, given as Postgres or DuckDB prints it, as the API shows it."""
+        if text is None:
+            return None
+        match self:
+            case ColumnType.INTEGER:
+                return int(text)
+            case ColumnType.FLOAT if math.isfinite(float(text)):
+                return float(text)
+            case ColumnType.BOOLEAN:
+                return text == "true"
+            case ColumnType.TIMESTAMP:
+                return text.replace(" ", "T", 1).removesuffix("+00") + "Z"
+        return text
 
     def _parse(self, text: str) -> Any:
         match self:
@@ -86,7 +102,11 @@ _DESCRIPTIONS = {
 def _column_name(name: str) -> str:
     name = name.strip()
     way_out = "choose another name, and put the header in `aliases`"
-    if name.lower() in (BATCH_ID, ORIGIN, ROW_ID, ENDED_BY) or name in _POSTGRES_NAMES:
+    if (
+        name.lower() in _BUILT_IN
+        or name.lower().startswith("__headrace")
+        or name in _POSTGRES_NAMES
+    ):
         raise ValueError(f"{name!r} is the name of a built-in column; {way_out}")
     if len(name.encode()) > _NAME_BYTES:
         raise ValueError(f"{shown(name)} is past Postgres's limit of 63 bytes; {way_out}")

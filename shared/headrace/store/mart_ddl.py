@@ -9,9 +9,7 @@ from headrace.store.mart import POSTGRES_TYPES, index_key, key_index, live, name
 
 
 def _typed(column: Column) -> str:
-    # Byte order makes the key's index several times faster to build and to search.
-    collation = ' COLLATE "C"' if column.type is ColumnType.TEXT else ""
-    return POSTGRES_TYPES[column.type] + collation
+    return POSTGRES_TYPES[column.type]
 
 
 def _definition(column: Column) -> str:
@@ -76,9 +74,7 @@ async def retype_column(
     value = f"{name}::text"
     if (old, column.type) == (ColumnType.DECIMAL, ColumnType.INTEGER):
         value = f"trim_scale({name})::text"
-    action = (
-        f"ALTER COLUMN {name} TYPE {_typed(column)} USING {value}::{POSTGRES_TYPES[column.type]}"
-    )
+    action = f"ALTER COLUMN {name} TYPE {_typed(column)} USING {value}::{_typed(column)}"
     await _alter(connection, (live(table), past(table)), action)
 
 

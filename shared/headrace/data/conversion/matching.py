@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from headrace.data.relation import Relation, fold
 from headrace.errors import Invalid, nearest
 from headrace.model.fields import shown
-from headrace.model.tables import Column, Table
+from headrace.model.tables import BATCH_ID, ORIGIN, Column, Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,8 @@ def match_columns(table: Table, relation: Relation, given: Mapping[str, str]) ->
         if found:
             pairs[column.name] = found[0]
     lacking = [column for column in table.columns if column.name not in pairs]
-    used = set(pairs.values())
+    # An export has the two built-in columns, and can be loaded again.
+    used = {*pairs.values(), BATCH_ID, ORIGIN}
     return Matching(pairs, lacking, [name for name in relation.columns if name not in used])
 
 

@@ -1,0 +1,171 @@
+"""Batches: their counts, their rows with old and new values, and their problems."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, BeforeValidator, Field
+
+from headrace.batches.pages import Item, export_problems, problems_page, rows_page
+from headrace.data.exports import Format
+from headrace.errors import NotFound, nearest
+from headrace.model.batches import BatchPart, BatchStatus, Change, Counts
+from headrace.model.fields import shown
+from headrace.model.ids import parse_id
+from headrace.store import batches
+from headrace.store.batch_lists import BatchFilter, ListedBatch, list_batches
+from headrace_api.context import Parts, Server, SignedIn
+from headrace_api.downloads import download
+from headrace_api.paging import Page, PageRequest, Paging
+
+router = APIRouter(prefix="/batches", tags=["batches"])
+
+Position = Annotated[int, Field(ge=0, lt=2**62)]
+
+
+class BatchView(BaseModel):
+    id: UUID
+    status: BatchStatus
+    tables: dict[str, Counts]
+    pipeline: str
+    execution_id: UUID
+    stage: str
+    origin: str
+    error: str | None
+    warnings: list[str]
+    problems: int
+    rollback_of: UUID | None
+    rolled_back_by: UUID | None
+    created_at: datetime
+    committed_at: datetime | None
+
+    @classmethod
+    def of(cls, listed: ListedBatch) -> "BatchView":
+        return cls(
+            **dict(listed.batch),
+            pipeline=listed.pipeline,
+            rolled_back_by=listed.rolled_back_by,
+            warnings=listed.batch.outcome.warnings,
+            problems=sum(part.problem_count for part in listed.batch.parts.values()),
+        )
+
+
+class CellProblem(BaseModel):
+    column: str | None
+    value: str | None
+    problem: str
+
+
+class BatchRow(BaseModel):
+    table: str
+    change: Change
+    source: str | None
+    row: int | None
+    old: dict[str, Any] | None
+    new: dict[str, Any] | None
+    problems: list[CellProblem]
+
+
+class BatchProblem(CellProblem):
+    table: str
+    source: str
+    row: int
+    outcome: str
+
+
+@router.get("")
+async def list_all(
+    server: Server,
+    caller: SignedIn,
+    paging: Paging,
+    table: str | None = None,
+    pipeline: str | None = None,
+    origin: str | None = None,
+    execution: UUID | None = None,
+    status: Annotated[BatchStatus, BeforeValidator(str.upper)] | None = None,
+) -> Page[BatchView]:
+    """Newest first."""
+    wanted = BatchFilter(None, table, pipeline, origin, execution, status)
+    found = await list_batches(server.pool, wanted, paging.after(UUID), paging.fetch)
+    return paging.page(found, lambda listed: listed.batch.id, BatchView.of)
+
+
+@router.get("/{id}")
+async def get_batch(id: str, server: Server, caller: SignedIn) -> BatchView:
+    for listed in await list_batches(server.pool, BatchFilter(parse_id(id, "batch")), None, 1):
+        return BatchView.of(listed)
+    raise NotFound(f"There is no batch {shown(id)}.")
+
+
+@router.get("/{id}/rows")
+async def list_rows(
+    id: str,
+    server: Server,
+    caller: SignedIn,
+    paging: Paging,
+    table: str | None = None,
+    change: Annotated[list[Change] | None, Query()] = None,
+) -> Page[BatchRow]:
+    """The rows that the batch changes or leaves out. Unchanged rows are only counted."""
+
+    async def read(part: BatchPart, after: int, limit: int) -> list[tuple[int, Item]]:
+        path = await server.staging.fetch(part.changes)
+        return await server.sandbox.call(rows_page, part, path, change or (), after, limit)
+
+    found = await _across(await _parts(server, id, table), paging, read)
+    return paging.page(found, lambda row: row[0], lambda row: BatchRow(**row[1]))
+
+
+@router.get("/{id}/problems", response_model=Page[BatchProblem])
+async def list_problems(
+    id: str,
+    server: Server,
+    caller: SignedIn,
+    paging: Paging,
+    table: str | None = None,
+    format: Literal["json", "csv", "xlsx", "parquet"] = "json",
+) -> Page[BatchProblem] | Response:
+    """Every bad value, with its place. Any `format` but `json` gives them all as a file."""
+    parts = await _parts(server, id, table)
+    reports = {
+        part.table.code: await server.staging.fetch(part.problems)
+        for part in parts
+        if part.problems
+    }
+
+    async def read(part: BatchPart, after: int, limit: int) -> list[tuple[int, Item]]:
+        path = reports.get(part.table.code)
+        return await server.sandbox.call(problems_page, path, after, limit) if path else []
+
+    async def make(path: Path) -> None:
+        await server.sandbox.call(export_problems, list(reports.values()), Format(format), path)
+
+    if format != "json":
+        return await download(f"problems-{parse_id(id, 'batch')}", Format(format), make)
+    found = await _across(parts, paging, read)
+    return paging.page(found, lambda row: row[0], lambda row: BatchProblem(**row[1]))
+
+
+async def _parts(server: Parts, batch_id: str, table: str | None) -> list[BatchPart]:
+    batch = await batches.get_batch(server.pool, parse_id(batch_id, "batch"))
+    if table is not None and table.upper() not in map(str.upper, batch.tables):
+        raise NotFound(f"The batch has no table {shown(table)}{nearest(table, batch.tables)}")
+    return [part for code, part in batch.parts.items() if (table or code).upper() == code.upper()]
+
+
+async def _across(
+    parts: list[BatchPart],
+    paging: PageRequest,
+    read: Callable[[BatchPart, int, int], Awaitable[list[tuple[int, Item]]]],
+) -> list[tuple[tuple[int, int], Item]]:
+    """One page that may span tables. A cursor is a table's place, and a position in its file."""
+    start, after = paging.after(tuple[Position, Position]) or (0, -1)
+    found: list[tuple[tuple[int, int], Item]] = []
+    for number, part in enumerate(parts[start:], start):
+        if room := paging.fetch - len(found):
+            items = await read(part, after if number == start else -1, room)
+            found += [((number, position), item) for position, item in items]
+    return found

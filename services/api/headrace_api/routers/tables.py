@@ -1,0 +1,128 @@
+"""Tables: their declarations, rows, history and exports."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from headrace.data.exports import Format, export, export_dump
+from headrace.data.stored_rows import no_rows, typed_fields
+from headrace.errors import Invalid
+from headrace.model.tables import Table
+from headrace.store import tables
+from headrace.store.row_queries import RowQuery, count_rows, dump_rows, fetch_page
+from headrace.tables.define import delete_table
+from headrace.tables.queries import row_query
+from headrace_api.context import Parts, Server, SignedIn
+from headrace_api.downloads import download
+from headrace_api.paging import Page, PageRequest, Paging
+
+router = APIRouter(prefix="/tables", tags=["tables"])
+
+Row = dict[str, Any]
+
+_OPTIONS = ("limit", "cursor", "sort", "as_of", "format")
+
+
+class TableDetail(Table):
+    rows: int
+
+
+@dataclass(frozen=True, slots=True)
+class RowOptions:
+    request: Request
+    sort: Annotated[
+        list[str] | None, Query(description="Columns, separated by commas. `-NAME` descends.")
+    ] = None
+    as_of: Annotated[str | None, Query(description="The id of a committed batch.")] = None
+    format: Annotated[
+        Literal["json", "csv", "xlsx", "parquet"],
+        Query(description="All but `json` give the whole result as a file."),
+    ] = "json"
+
+
+Options = Annotated[RowOptions, Depends()]
+
+
+@router.get("")
+async def list_tables(server: Server, caller: SignedIn, paging: Paging) -> Page[Table]:
+    after = paging.after(str) or ""
+    found = [pair for pair in (await tables.all_tables(server.pool)).items() if pair[0] > after]
+    return paging.page(found, lambda pair: pair[0], lambda pair: pair[1])
+
+
+@router.get("/{code}")
+async def get_table(code: str, server: Server, caller: SignedIn) -> TableDetail:
+    table = await tables.get_table(server.pool, code)
+    return TableDetail(**dict(table), rows=await count_rows(server.pool, RowQuery(table)))
+
+
+@router.delete("/{code}", status_code=204)
+async def delete(
+    code: str, server: Server, caller: SignedIn, allow_data_loss: bool = False
+) -> None:
+    """A table that has rows or a history goes only with `allow_data_loss`."""
+    async with server.pool.acquire() as connection, connection.transaction():
+        await delete_table(connection, code, allow_data_loss=allow_data_loss)
+
+
+@router.get("/{code}/rows", response_model=Page[Row])
+async def list_rows(
+    code: str, server: Server, caller: SignedIn, paging: Paging, options: Options
+) -> Page[Row] | Response:
+    """Any other parameter is a filter: `COLUMN=VALUE`, or `COLUMN[OPERATOR]=VALUE` with `eq`,
+    `ne`, `lt`, `lte`, `gt`, `gte`, `contains` or `null`."""
+    return await _answer(server, code, paging, options, versions=False)
+
+
+@router.get("/{code}/history", response_model=Page[Row])
+async def list_versions(
+    code: str, server: Server, caller: SignedIn, paging: Paging, options: Options
+) -> Page[Row] | Response:
+    """Every version of the rows, by key and oldest first. Takes the same filters as `rows`."""
+    return await _answer(server, code, paging, options, versions=True)
+
+
+@router.get("/{code}/template")
+async def get_template(code: str, server: Server, caller: SignedIn) -> Response:
+    """An empty Excel workbook with the table's headers."""
+    table = await tables.get_table(server.pool, code)
+    nothing = no_rows(typed_fields(table.columns))
+
+    async def make(path: Path) -> None:
+        await server.sandbox.call(export, table.columns, nothing, Format.XLSX, path)
+
+    return await download(table.code, Format.XLSX, make)
+
+
+async def _answer(
+    server: Parts, code: str, paging: PageRequest, options: RowOptions, *, versions: bool
+) -> Page[Row] | Response:
+    given = options.request.query_params.multi_items()
+    filters = [(name, value) for name, value in given if name not in _OPTIONS]
+    query = await row_query(
+        server.pool, code, filters, options.sort or (), options.as_of, versions=versions
+    )
+    if options.format != "json":
+        return await _export(server, query, Format(options.format))
+    after = paging.after(list[str | None])
+    if after is not None and len(after) != len(query.order):
+        raise Invalid("The cursor is from a list with another order; start without it.")
+    columns = query.columns
+
+    def item(texts: list[str | None]) -> Row:
+        return {c.name: c.type.as_json(text) for c, text in zip(columns, texts, strict=True)}
+
+    rows = await fetch_page(server.pool, query, after, paging.fetch)
+    return paging.page(rows, lambda row: row[1], lambda row: item(row[0]))
+
+
+async def _export(server: Parts, query: RowQuery, kind: Format) -> Response:
+    async def make(path: Path) -> None:
+        dump = path.with_name("dump.csv")
+        async with server.pool.acquire() as connection:
+            await dump_rows(connection, query, dump)
+        await server.sandbox.call(export_dump, query.columns, dump, kind, path)
+
+    return await download(query.table.code, kind, make)

@@ -1,0 +1,74 @@
+"""Reads back what a batch kept: its rows and its problems. Runs in the sandbox."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from headrace.batches.findings import PROBLEM_FIELDS
+from headrace.data.engine import identifier, literal, warm
+from headrace.data.exports import Format, export
+from headrace.data.stored_rows import no_rows, scan_parquet, typed_fields
+from headrace.model.batches import BatchPart, Change
+from headrace.model.tables import Column, ColumnType
+
+Item = dict[str, Any]
+
+
+def rows_page(
+    part: BatchPart, path: Path, changes: Sequence[Change], after: int, limit: int
+) -> list[tuple[int, Item]]:
+    """The rows past position `after`, each with its own position."""
+    columns = part.table.columns
+    sides = [
+        "[" + ", ".join(f"{side}{n}::VARCHAR" for n in range(len(columns))) + "]" for side in "co"
+    ]
+    with warm() as db:
+        found = db.execute(f"""
+            SELECT file_row_number, change, part, row, faults, {sides[0]}, {sides[1]},
+                o{part.table.stored.index(part.table.identity[0])} IS NOT NULL
+            FROM {scan_parquet(path)} WHERE file_row_number > {after}
+                AND change IN ({", ".join(map(literal, changes or list(Change)))}) LIMIT {limit}
+        """).fetchall()
+    page = []
+    for position, change, source, row, faults, new, old, stored in found:
+        item = {
+            "table": part.table.code,
+            "change": change,
+            "source": None if source is None else part.sources[source],
+            "row": row,
+            "new": None if change == Change.DELETED else _values(columns, new),
+            "old": _values(columns, old) if stored else None,
+            "problems": [
+                {
+                    "column": columns[fault["col"]].name if fault["col"] >= 0 else None,
+                    "value": fault["value"],
+                    "problem": fault["reason"],
+                }
+                for fault in faults or ()
+            ],
+        }
+        page.append((position, item))
+    return page
+
+
+def problems_page(path: Path, after: int, limit: int) -> list[tuple[int, Item]]:
+    with warm() as db:
+        found = db.execute(
+            f"SELECT file_row_number, {', '.join(map(identifier, PROBLEM_FIELDS))} "
+            f"FROM {scan_parquet(path)} WHERE file_row_number > {after} LIMIT {limit}"
+        ).fetchall()
+    return [(position, dict(zip(PROBLEM_FIELDS, rest, strict=True))) for position, *rest in found]
+
+
+def export_problems(reports: Sequence[Path], kind: Format, path: Path) -> None:
+    columns = [
+        Column(name=name, type=ColumnType.INTEGER if name == "row" else ColumnType.TEXT)
+        for name in PROBLEM_FIELDS
+    ]
+    fields = ", ".join(f"{identifier(name)} AS c{n}" for n, name in enumerate(PROBLEM_FIELDS))
+    selects = [f"SELECT {fields} FROM {scan_parquet(report)}" for report in reports]
+    export(columns, " UNION ALL ".join(selects) or no_rows(typed_fields(columns)), kind, path)
+
+
+def _values(columns: Sequence[Column], texts: Sequence[str | None]) -> Item:
+    return {c.name: c.type.as_json(text) for c, text in zip(columns, texts, strict=True)}
