@@ -16,7 +16,10 @@ app = typer.Typer()
 
 @app.command()
 def status(home: HomeOption = None, as_json: AsJson = False) -> None:
-    """Show which schedulers and workers are alive; exit 1 if offline."""
+    """Show the live schedulers and workers.
+
+    The exit status is 1 if the server cannot run pipelines.
+    """
     client = connect(home)
     found = client.get("/status")
     state = "online" if found["online"] else "offline: it needs a scheduler and a worker"
