@@ -71,6 +71,14 @@ class TooLarge(HeadraceError):
     """The input is past a stated limit."""
 
 
+class TooOften(HeadraceError):
+    """The caller must wait before trying again."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Unavailable(HeadraceError):
     """Postgres, Redis or another part that Headrace needs is not there."""
 

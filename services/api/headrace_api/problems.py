@@ -97,6 +97,8 @@ def respond(error: Exception) -> Response:
     match error:
         case errors.Invalid():
             return _document(422, str(error), error.problems)
+        case errors.TooOften():
+            return _document(429, str(error), headers={"Retry-After": str(error.seconds)})
         case errors.HeadraceError():
             return _document(_STATUSES.get(type(error), 422), str(error))
         # FastAPI wraps whatever goes wrong while it reads a body.

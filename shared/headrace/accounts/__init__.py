@@ -1,1 +1,1 @@
-"""Use cases for users and their tokens."""
+"""Use cases for users, their credentials and roles, and the audit log."""

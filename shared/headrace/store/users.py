@@ -1,42 +1,141 @@
-"""Users and their tokens."""
+"""Users, and the callers that they are."""
 
-from headrace.access.caller import Caller
-from headrace.store.database import Db
+from dataclasses import dataclass
+from datetime import datetime
 
+from asyncpg import Record
 
-async def add_first_user(db: Db, name: str, roles: list[str]) -> int | None:
-    """The new user's id, or None if the server already has a user."""
-    user_id: int | None = await db.fetchval(
-        """
-        INSERT INTO users (name, roles) SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM users)
-        ON CONFLICT DO NOTHING RETURNING id
-        """,
-        name,
-        roles,
-    )
-    return user_id
+from headrace.access.caller import BUILT_IN_ROLES, Caller, Grant, Permission
+from headrace.errors import Unauthenticated
+from headrace.store.database import Connection, Db
 
 
-async def oldest_admin(db: Db) -> int:
-    user_id: int = await db.fetchval("SELECT min(id) FROM users WHERE 'admin' = ANY (roles)")
-    return user_id
+@dataclass(frozen=True, slots=True)
+class User:
+    id: int
+    name: str
+    email: str | None
+    roles: list[str]
+    disabled: bool
+    service: bool
+    has_password: bool
+    issuer: str | None
+    created_at: datetime
 
 
-async def add_token(db: Db, user_id: int, digest: bytes) -> None:
-    await db.execute("INSERT INTO tokens (user_id, digest) VALUES ($1, $2)", user_id, digest)
+_USER = """
+    id, name, email, roles, disabled, service, password_hash IS NOT NULL AS has_password, issuer,
+    created_at
+"""
+_CALLER = """
+    SELECT u.id, u.name, u.roles, u.disabled, ARRAY(
+        SELECT json_build_array(location, grants) FROM roles WHERE name = ANY (u.roles)
+    ) AS custom
+    FROM users u
+"""
+_HOLDER = f"""
+    {_CALLER} JOIN tokens t ON t.user_id = u.id
+    WHERE t.digest = $1 AND t.is_session = $2 AND NOT u.disabled
+        AND (t.expires_at IS NULL OR t.expires_at > now())
+"""
 
 
-async def holder_of(db: Db, digest: bytes) -> Caller | None:
-    row = await db.fetchrow(
-        """
-        SELECT u.id, u.name, u.roles
-        FROM tokens t JOIN users u ON u.id = t.user_id WHERE t.digest = $1
-        """,
-        digest,
-    )
-    return Caller(row["id"], row["name"], tuple(row["roles"])) if row else None
+def _caller(row: Record) -> Caller:
+    grants = [grant for role in row["roles"] for grant in BUILT_IN_ROLES.get(role, ())]
+    for location, listed in row["custom"]:
+        grants += (Grant(Permission(g["permission"]), g["target"], location) for g in listed)
+    return Caller(row["id"], row["name"], tuple(row["roles"]), tuple(grants))
+
+
+async def holder_of(db: Db, digest: bytes, is_session: bool = False) -> Caller | None:
+    row = await db.fetchrow(_HOLDER, digest, is_session)
+    return _caller(row) if row else None
 
 
 async def get_caller(db: Db, user_id: int) -> Caller:
-    (row,) = await db.fetch("SELECT id, name, roles FROM users WHERE id = $1", user_id)
-    return Caller(row["id"], row["name"], tuple(row["roles"]))
+    """With the rights that the user has now."""
+    row = await db.fetchrow(_CALLER + "WHERE u.id = $1", user_id)
+    if row is None:
+        raise Unauthenticated("The user has been deleted.")
+    if row["disabled"]:
+        raise Unauthenticated(f"The user {row['name']} is disabled; an admin can enable them.")
+    return _caller(row)
+
+
+async def lock_accounts(connection: Connection) -> None:
+    """Changes to users, credentials and roles take turns, so that none undoes another's check."""
+    await connection.execute("SELECT pg_advisory_xact_lock(hashtext('headrace accounts'))")
+
+
+async def any_user(db: Db) -> bool:
+    return bool(await db.fetchval("SELECT EXISTS (SELECT FROM users)"))
+
+
+async def find_user(db: Db, name: str) -> User | None:
+    row = await db.fetchrow(f"SELECT {_USER} FROM users WHERE lower(name) = lower($1)", name)
+    return User(*row) if row else None
+
+
+async def find_identity(db: Db, issuer: str, subject: str) -> User | None:
+    query = f"SELECT {_USER} FROM users WHERE issuer = $1 AND subject = $2"
+    row = await db.fetchrow(query, issuer, subject)
+    return User(*row) if row else None
+
+
+async def list_users(db: Db, role: str | None, after: str | None, limit: int) -> list[User]:
+    query = f"""
+        SELECT {_USER} FROM users
+        WHERE ($1::text IS NULL OR $1 = ANY (roles)) AND lower(name) > lower($2)
+        ORDER BY lower(name) LIMIT $3
+    """
+    return [User(*row) for row in await db.fetch(query, role, after or "", limit)]
+
+
+async def admins(db: Db) -> list[User]:
+    """Those who are not disabled, oldest first."""
+    query = f"SELECT {_USER} FROM users WHERE 'admin' = ANY (roles) AND NOT disabled ORDER BY id"
+    return [User(*row) for row in await db.fetch(query)]
+
+
+async def add_user(
+    db: Db,
+    name: str,
+    roles: list[str],
+    *,
+    email: str | None = None,
+    service: bool = False,
+    password_hash: str | None = None,
+    issuer: str | None = None,
+    subject: str | None = None,
+) -> User:
+    (row,) = await db.fetch(
+        f"""
+        INSERT INTO users (name, roles, email, service, password_hash, issuer, subject)
+        VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING {_USER}
+        """,
+        *(name, roles, email, service, password_hash, issuer, subject),
+    )
+    return User(*row)
+
+
+async def save_user(db: Db, user: User) -> None:
+    await db.execute(
+        "UPDATE users SET email = $2, roles = $3, disabled = $4 WHERE id = $1",
+        *(user.id, user.email, user.roles, user.disabled),
+    )
+
+
+async def delete_user(db: Db, user_id: int) -> None:
+    await db.execute("DELETE FROM users WHERE id = $1", user_id)
+
+
+async def password_hash_of(db: Db, name: str) -> str | None:
+    """None also for a disabled user."""
+    hashed: str | None = await db.fetchval(
+        "SELECT password_hash FROM users WHERE lower(name) = lower($1) AND NOT disabled", name
+    )
+    return hashed
+
+
+async def set_password_hash(db: Db, user_id: int, hashed: str | None) -> None:
+    await db.execute("UPDATE users SET password_hash = $2 WHERE id = $1", user_id, hashed)
