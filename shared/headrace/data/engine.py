@@ -47,7 +47,7 @@ def one_row(db: Connection, query: str, params: object = None) -> tuple[Any, ...
 @contextmanager
 def warm() -> Iterator[Connection]:
     """A connection for Headrace's own SQL. Its temporary tables, views and macros end with it."""
-    with _worded_errors(), _database().cursor() as db:
+    with worded_errors(), _database().cursor() as db:
         yield db
 
 
@@ -58,7 +58,7 @@ def confined(paths: Iterable[Path]) -> Iterator[Connection]:
     The files stay writable, so run nothing of the user's but a `SELECT`.
     """
     allowed = ", ".join(f"{literal(path)}, {exact_path(path)}" for path in paths)
-    with _worded_errors(), _open() as db:
+    with worded_errors(), _open() as db:
         db.execute(
             f"SET allowed_paths = [{allowed}];"
             "SET enable_external_access = false; SET lock_configuration = true"
@@ -91,7 +91,8 @@ def _open() -> Connection:
 
 
 @contextmanager
-def _worded_errors() -> Iterator[None]:
+def worded_errors() -> Iterator[None]:
+    """Raise DuckDB's errors as `QueryFailed`. Both kinds of connection do so as they close."""
     import duckdb
 
     try:

@@ -9,7 +9,7 @@ from headrace.data.engine import Connection, exact_path, identifier, literal, on
 from headrace.data.workspace import Workspace
 from headrace.errors import JobFailed, nearest
 from headrace.model.fields import shown
-from headrace.model.units import ROW, SOURCE, Source, TableUnit, Unit
+from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit, Unit
 
 
 def fold(name: str) -> str:
@@ -43,6 +43,39 @@ class Relation:
         if (column := self.find(name)) is None:
             raise JobFailed(f"There is no column {shown(name)}{nearest(name, self.columns)}")
         return column
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a sandbox child made, and has to say about it."""
+
+    unit: TableUnit
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+
+
+def distinct_names(spellings: Sequence[Spelling], place: str) -> dict[str, Spelling]:
+    """A name for each column, from its header. Columns that share a header get a fault."""
+    places: dict[str, list[int]] = {}
+    for number, spelling in enumerate(spellings, 1):
+        places.setdefault(fold(spelling.header or ""), []).append(number)
+    taken = {SOURCE, ROW}
+    columns = {}
+    for number, spelling in enumerate(spellings, 1):
+        name = spelling.header or f"column_{number}"
+        while fold(name) in taken or (name != spelling.header and fold(name) in places):
+            name = f"{name}_{number}"
+        taken.add(fold(name))
+        first, *others = places[fold(spelling.header or "")]
+        if spelling.header and others:
+            fault = (
+                f"{place}: the header {shown(spelling.header)} is "
+                f"repeated, in columns {first} and {others[0]}. Give each column its own name."
+            )
+            spelling = replace(spelling, fault=fault)
+        columns[name] = spelling
+    return columns
 
 
 def cite(table: TableUnit | Relation, source: int, row: int, column: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """Reading files of any format into one table unit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +16,7 @@ from headrace.data.reading.parquet import read_parquet
 from headrace.data.reading.records import grid_of
 from headrace.data.reading.workbook import read_workbook
 from headrace.data.reading.xml_records import xml_records
-from headrace.data.relation import Relation, fold, stored, title, union, write
+from headrace.data.relation import Outcome, Relation, fold, stored, title, union, write
 from headrace.errors import JobFailed
 from headrace.model.fields import shown
 from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit
@@ -25,14 +25,6 @@ from headrace.settings import Settings
 _TABLE_READERS = {"csv": read_delimited, "excel": read_workbook, "parquet": read_parquet}
 _RECORD_READERS = {"json": json_records, "jsonl": json_lines_records, "xml": xml_records}
 _PARTS_IN_A_QUERY = 64
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    unit: TableUnit
-    notes: list[str]
-    warnings: list[str]
-    doubts: list[str]
 
 
 def read_files(

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from headrace.data.engine import Connection, exact_path, identifier, literal, one_row
+from headrace.data.engine import Connection, exact_path, identifier, literal, one_row, worded_errors
 from headrace.data.reading.document import Reading
 from headrace.data.reading.options import ReadOptions
-from headrace.data.relation import Relation, copy, fold, parquet, stored, title
+from headrace.data.relation import Relation, copy, distinct_names, parquet, stored, title
 from headrace.errors import JobFailed
 from headrace.model.fields import shown
 from headrace.model.scalars import storable
@@ -49,40 +49,22 @@ def spelled(headers: Sequence[str], width: int, options: ReadOptions) -> list[Sp
     ]
 
 
-def named(source: Source, spellings: Sequence[Spelling], header_row: int) -> dict[str, Spelling]:
-    """A distinct name for each column. Columns that share a header get a fault."""
-    places: dict[str, list[int]] = {}
-    for number, spelling in enumerate(spellings, 1):
-        places.setdefault(fold(spelling.header or ""), []).append(number)
-    taken = {SOURCE, ROW}
-    columns = {}
-    for number, spelling in enumerate(spellings, 1):
-        name = spelling.header or f"column_{number}"
-        while fold(name) in taken or (name != spelling.header and fold(name) in places):
-            name = f"{name}_{number}"
-        taken.add(fold(name))
-        first, *others = places[fold(spelling.header or "")]
-        if spelling.header and others:
-            fault = (
-                f"{title(source)}, row {header_row}: the header {shown(spelling.header)} is "
-                f"repeated, in columns {first} and {others[0]}. Give each column its own name."
-            )
-            spelling = replace(spelling, fault=fault)
-        columns[name] = spelling
-    return columns
-
-
 def store(db: Connection, grid: Grid, reading: Reading) -> Part:
+    return _without_empties(db, text_unit(db, grid, reading), reading)
+
+
+def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
+    """Every row of the grid, in a file of the reading's own."""
     width = len(grid.spellings)
     if width > MOST_COLUMNS:
         raise JobFailed(f"{title(grid.source)} is past the limit of {MOST_COLUMNS:,} columns.")
     path = reading.new_path()
     cells = (f"{_cell(index, grid, reading.options)} AS c{index}" for index in range(width))
-    rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
-    columns = named(grid.source, grid.spellings, grid.first_row - 1)
+    with worded_errors():
+        rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
+    columns = distinct_names(grid.spellings, f"{title(grid.source)}, row {grid.first_row - 1}")
     source = replace(grid.source, columns=columns)
-    unit = TableUnit(str(path), tuple(columns), rows, (source,), first_row=grid.first_row)
-    return _without_empties(db, unit, reading)
+    return TableUnit(str(path), tuple(columns), rows, (source,), first_row=grid.first_row)
 
 
 def _scan(grid: Grid) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 from headrace.data.reading.document import Document
 from headrace.data.reading.files import read_files
 from headrace.data.reading.options import ReadOptions
-from headrace.data.relation import keep
 from headrace.definition.expressions import is_template
 from headrace.errors import JobFailed, Problem
 from headrace.jobs.context import JobContext
 from headrace.jobs.declaration import TABLE_OUTPUT, JobType, Port, Result, Surroundings
+from headrace.jobs.tabular import table_result
 from headrace.model.fields import Strict, Text, shown
 from headrace.model.units import FilesUnit, StagedFile, UnitKind
 
@@ -23,30 +23,20 @@ class SentFile(Strict):
     size: int | None = None
 
 
-class Params(ReadOptions):
+class ReadParams(ReadOptions):
     file: SentFile | None = None
     """A file that came with the request, as `${files.NAME}`. Without it, the `files` input."""
 
 
-async def run(params: Params, ctx: JobContext) -> Result:
+async def run(params: ReadParams, ctx: JobContext) -> Result:
     files = _files(params, ctx)
     documents = [Document(file.name, await ctx.workspace.fetch(file.key)) for file in files]
     target = ctx.workspace.new_path(".parquet")
     outcome = await ctx.sandbox.call(read_files, documents, params, ctx.settings, target)
-    for note in outcome.notes[:20]:
-        ctx.note(note)
-    for warning in outcome.warnings[:20]:
-        ctx.warn(warning)
-    for doubt in outcome.doubts[:20]:
-        ctx.doubt(doubt)
-    unit = await keep(ctx.workspace, outcome.unit)
-    metrics = {"files": len(files), "bytes": sum(file.size for file in files)}
-    return Result(
-        {"rows": unit.rows}, {"output": [unit]}, {**metrics, "columns": len(unit.columns)}
-    )
+    return await table_result(ctx, outcome, files=len(files), bytes=sum(f.size for f in files))
 
 
-def _files(params: Params, ctx: JobContext) -> list[StagedFile]:
+def _files(params: ReadParams, ctx: JobContext) -> list[StagedFile]:
     if params.file is not None:
         if params.file.input not in ctx.files:
             raise JobFailed(f"No file {shown(params.file.input)} came with the request.")
@@ -72,9 +62,9 @@ def _check(written: Mapping[str, Any], _: Surroundings) -> Iterator[Problem]:
 
 READ = JobType(
     name="read",
-    summary="Read CSV, Excel, JSON, XML or Parquet files, also inside zip or gzip, into a table.",
+    summary="Reads CSV, Excel, JSON, XML or Parquet files, also inside zip or gzip, into a table.",
     group="extractor",
-    params=Params,
+    params=ReadParams,
     run=run,
     example='file: "${files.report}"\nencoding: windows-1252\n',
     inputs=(Port("input", UnitKind.FILES, unless="file"),),

@@ -1,0 +1,119 @@
+"""Walks a query, so that each use of a text column gets the type that the use calls for."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from headrace.data.engine import Connection
+from headrace.data.querying.demands import Demands
+from headrace.data.querying.readers import Readers
+from headrace.data.querying.scopes import Columns, Scope, aliased, selected, stacked
+from headrace.data.querying.syntax import Node, parse, unparse_expression
+from headrace.data.querying.values import Kind
+from headrace.data.relation import fold
+
+Tables = Mapping[str, Columns]
+
+
+class Rewriter:
+    def __init__(self, db: Connection, readers: Readers) -> None:
+        self._db = db
+        self._readers = readers
+
+    def query(self, node: Node, tables: Tables, outer: Scope | None = None) -> Columns:
+        """Rewrite in place, and give the columns. The outermost query's are traced for spelling."""
+        for entry in node["cte_map"]["map"]:
+            columns = self.query(entry["value"]["query_node"], tables, outer or Scope())
+            tables = {**tables, fold(entry["key"]): aliased(columns, entry["value"]["aliases"])}
+        if "select_list" in node:
+            return self._select(node, tables, outer)
+        if "children" in node and node["modifiers"]:
+            self._nest(node)
+            return self._select(node, tables, outer)
+        branches = node.get("children") or [
+            node[side] for side in ("left", "right") if side in node
+        ]
+        found = [self.query(branch, tables, outer) for branch in branches]
+        return stacked(found, "NAME" in node.get("setop_type", "")) if found else []
+
+    def expression(self, tree: Any, scope: Scope, tables: Tables) -> None:
+        if isinstance(tree, list):
+            for item in tree:
+                self.expression(item, scope, tables)
+        elif isinstance(tree, dict) and "cte_map" in tree:
+            self.query(tree, tables, scope)
+        elif isinstance(tree, dict) and tree.get("class") != "LAMBDA":
+            self.expression(list(tree.values()), scope, tables)
+            if "class" in tree:
+                Demands(self._readers, scope).meet(tree)
+            if tree.get("orders") and not tree.get("distinct"):
+                self._order(tree, scope, [])
+
+    def _nest(self, operation: Node) -> None:
+        """A `UNION` can be ordered only by its columns as they are, so select from it."""
+        select = parse(self._db, "FROM (SELECT 1)")
+        inner = {**operation, "modifiers": [], "cte_map": {"map": []}}
+        select["from_table"]["subquery"]["node"] = inner
+        select.update(modifiers=operation["modifiers"], cte_map=operation["cte_map"])
+        operation.clear()
+        operation.update(select)
+
+    def _select(self, select: Node, tables: Tables, outer: Scope | None) -> Columns:
+        conditions: list[Any] = []
+        scope = Scope(self._sources(select["from_table"], tables, outer, conditions), outer)
+        items = select["select_list"]
+        before = deepcopy(items)
+        self.expression([items, conditions], scope, tables)
+        for item, original in zip(items, before, strict=True):
+            if item != original and not item["alias"] and item["class"] != "STAR":
+                item["alias"] = unparse_expression(self._db, original)
+        aliases = [(item["alias"], scope.origins(item)) for item in items if item["alias"]]
+        scope = Scope((*scope.tables, ("", aliases)), outer) if aliases else scope
+        clauses = [select[key] for key in ("where_clause", "having", "qualify") if select[key]]
+        self.expression([clauses, select["group_expressions"]], scope, tables)
+        Demands(self._readers, scope).require(clauses, Kind.BOOLEAN)
+        for modifier in select["modifiers"]:
+            if "orders" in modifier:
+                self.expression(
+                    [order["expression"] for order in modifier["orders"]], scope, tables
+                )
+                self._order(modifier, scope, items)
+        own = Scope(scope.tables[:-1], outer) if aliases else scope
+        return selected(select, own, spelling_only=outer is None)
+
+    def _sources(
+        self, source: Node, tables: Tables, outer: Scope | None, conditions: list[Any]
+    ) -> tuple[tuple[str, Columns], ...]:
+        if source["type"] == "JOIN":
+            conditions.append(source["condition"])
+            left = self._sources(source["left"], tables, outer, conditions)
+            return left + self._sources(source["right"], tables, Scope(left, outer), conditions)
+        name, columns = source.get("table_name", ""), []
+        if source["type"] == "SUBQUERY":
+            columns = self.query(source["subquery"]["node"], tables, outer or Scope())
+        elif source["type"] == "BASE_TABLE":
+            columns = tables.get(fold(name), [])
+        elif source["type"] == "PIVOT":
+            inner = Scope(self._sources(source["source"], tables, outer, conditions), outer)
+            self.expression(source["aggregates"], inner, tables)
+        columns = aliased(columns, source.get("column_name_alias", []))
+        return ((fold(source["alias"] or name), columns),)
+
+    def _order(self, holder: Node, scope: Scope, items: list[Node]) -> None:
+        orders = []
+        for order in holder["orders"]:
+            key = Demands(self._readers, scope).in_order(_meant(order["expression"], items))
+            orders += [{**order, "expression": key}] if key else []
+            # A frame such as `RANGE 3 PRECEDING` allows only one key.
+            orders += [] if key and holder.get("class") == "WINDOW" else [order]
+        holder["orders"] = orders
+
+
+def _meant(key: Node, items: list[Node]) -> Node:
+    """The selected item that a key of `ORDER BY` names, by alias or by position."""
+    if key.get("literal", {}).get("kind") == "INTEGER":
+        earlier = items[: int(key["literal"]["text"])]
+        counted = len(earlier) == int(key["literal"]["text"]) > 0
+        return earlier[-1] if counted and all(item["class"] != "STAR" for item in earlier) else key
+    names = [fold(name) for name in key.get("column_names", ())]
+    return next((item for item in items if [fold(item["alias"])] == names), key)

@@ -1,0 +1,115 @@
+"""What every step works with, and the changes to columns that many steps make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from headrace.data.engine import Connection, identifier
+from headrace.data.relation import Relation, fold
+from headrace.data.typed import as_text, spelling_of
+from headrace.errors import JobFailed
+from headrace.model.fields import Label, OneOrMany, Text, shown
+from headrace.model.units import ROW, SOURCE, Source, Spelling
+
+POSITION = "__headrace_position"
+
+NewName = Annotated[Label, AfterValidator(str.strip)]
+Names = Annotated[OneOrMany[Text], Field(min_length=1)]
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    db: Connection
+    name: str
+    """How to cite rows that come from no single row any more."""
+    inputs: Mapping[str, Relation]
+    tables: Mapping[str, Relation]
+    """The stored tables that steps name, by code in upper case."""
+    params: Mapping[str, Any]
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """The text of a column, as SQL."""
+
+    sql: str
+    spelling: Spelling = field(default_factory=Spelling)
+    like: str | None = None
+    """A column whose header and spelling, in each source, this one takes instead."""
+    keeps_type: bool = False
+
+
+def typed_cell(value: str, sql_type: str) -> Cell:
+    return Cell(as_text(value, sql_type), spelling_of(sql_type) or Spelling())
+
+
+def unchanged(column: str) -> Cell:
+    return Cell(identifier(column), like=column, keeps_type=True)
+
+
+def project(table: Relation, cells: Mapping[str, Cell], rows: str | None = None) -> Relation:
+    """Exactly these columns, computed from `rows`: by default, the table's own."""
+    listed = [f"{cell.sql} AS {identifier(name)}" for name, cell in cells.items()]
+    query = f"SELECT {', '.join([*listed, SOURCE, ROW])} FROM ({rows or table.sql})"
+    sources = tuple(_described(source, cells) for source in table.sources)
+    return replace(table, sql=query, columns=tuple(cells), sources=sources)
+
+
+def put(table: Relation, cells: Mapping[str, Cell], rows: str | None = None) -> Relation:
+    """The table with these columns changed, or added at the end."""
+    return project(table, {name: unchanged(name) for name in table.columns} | dict(cells), rows)
+
+
+def _described(source: Source, cells: Mapping[str, Cell]) -> Source:
+    columns = {}
+    for name, cell in cells.items():
+        own = source.columns.get(cell.like or name)
+        if cell.like is None:
+            columns[name] = replace(cell.spelling, header=own.header if own else None)
+        elif own:
+            columns[name] = own if cell.keeps_type else replace(own, sql_type=None)
+    return replace(source, columns=columns)
+
+
+def check_distinct(names: Sequence[str]) -> None:
+    taken: set[str] = set()
+    for name in names:
+        if fold(name) in taken or fold(name).startswith("__headrace_"):
+            raise JobFailed(
+                f"There would be two columns called {shown(name)}. Choose another name, or remove "
+                "or rename the other first."
+            )
+        taken.add(fold(name))
+
+
+def fresh(table: Relation, name: str) -> str:
+    check_distinct([*table.columns, name])
+    return name
+
+
+def target(table: Relation, column: str, into: str | None) -> str:
+    """Where a step's result goes: a new column, or the one that it came from."""
+    return column if into is None or fold(into) == fold(column) else fresh(table, into)
+
+
+def columns_of(table: Relation, names: Sequence[str]) -> list[str]:
+    """The columns that `names` mean. A star stands for all."""
+    if list(names) == ["*"]:
+        return list(table.columns)
+    return list(dict.fromkeys(map(table.column, names)))
+
+
+def positioned(rows: str) -> str:
+    """Rows with their `POSITION`, by which to restore their order after a join or a window."""
+    return f"SELECT *, row_number() OVER () AS {POSITION} FROM ({rows})"
+
+
+def partition(columns: Sequence[str]) -> str:
+    return f"PARTITION BY {', '.join(map(identifier, columns))}" if columns else ""
+
+
+def counted(rows: int) -> str:
+    return f"{rows:,} row{'s' * (rows != 1)}"

@@ -1,0 +1,88 @@
+"""Steps that add, copy, rename, choose and remove columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from headrace.data.engine import literal
+from headrace.data.querying.queries import VALUE, compute
+from headrace.data.relation import Relation, fold
+from headrace.data.transforms.bench import (
+    Bench,
+    Cell,
+    NewName,
+    check_distinct,
+    columns_of,
+    fresh,
+    project,
+    put,
+    typed_cell,
+    unchanged,
+)
+from headrace.errors import JobFailed
+from headrace.model.fields import Strict, Text, shown
+from headrace.model.scalars import as_text
+from headrace.model.units import Spelling
+
+
+class AddColumn(Strict):
+    name: NewName
+    value: Any = None
+    """The same value for every row."""
+    sql: Text | None = None
+    """An SQL expression over the row, such as `deaths / cases`."""
+    overwrite: bool = False
+    """Whether it may take the place of a column of this name."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.sql is not None and "value" in self.model_fields_set:
+            raise ValueError("give `value` or `sql`, not both")
+        return self
+
+
+class CopyColumn(Strict):
+    source: Text = Field(alias="from")
+    to: NewName
+
+
+def add_column(step: AddColumn, table: Relation, bench: Bench) -> Relation:
+    name = table.find(step.name)
+    if name and not step.overwrite:
+        raise JobFailed(
+            f"There is already a column {shown(name)}. Choose another name, or set `overwrite`."
+        )
+    name = name or fresh(table, step.name)
+    if step.sql is None:
+        spelling = Spelling(decimal="." if isinstance(step.value, float) else None)
+        return put(table, {name: Cell(literal(as_text(step.value) or None), spelling)})
+    computed = compute(bench.db, table, step.sql, bench.params)
+    cell = typed_cell(VALUE, computed.sql_type)
+    if computed.sql_type == "VARCHAR" and computed.spelled_like:
+        cell = replace(cell, like=computed.spelled_like[0])
+    return put(table, {name: cell}, computed.sql)
+
+
+def copy_column(step: CopyColumn, table: Relation, _: Bench) -> Relation:
+    return put(table, {fresh(table, step.to): unchanged(table.column(step.source))})
+
+
+def rename(names: Mapping[str, str], table: Relation, _: Bench) -> Relation:
+    changes = {table.column(old): new for old, new in names.items()}
+    check_distinct([changes.get(column, column) for column in table.columns])
+    return project(table, {changes.get(name, name): unchanged(name) for name in table.columns})
+
+
+def select(names: Sequence[str], table: Relation, _: Bench) -> Relation:
+    return project(table, {name: unchanged(name) for name in columns_of(table, names)})
+
+
+def remove_columns(names: Sequence[str], table: Relation, _: Bench) -> Relation:
+    # A column with a fault may be removed, though not used.
+    present = {fold(column): column for column in table.columns}
+    gone = {present.get(fold(name)) or table.column(name) for name in names}
+    if len(gone) == len(table.columns):
+        raise JobFailed("This would leave no column.")
+    return project(table, {name: unchanged(name) for name in table.columns if name not in gone})

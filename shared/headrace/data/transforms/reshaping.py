@@ -1,0 +1,208 @@
+"""Steps that change what a row stands for: `aggregate`, `pivot` and `unpivot`."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from headrace.data.engine import identifier, literal, one_row
+from headrace.data.querying.values import Kind, apparent_kind, merged_spelling, typed
+from headrace.data.relation import Relation, cite
+from headrace.data.transforms.bench import (
+    POSITION,
+    Bench,
+    Cell,
+    Names,
+    NewName,
+    check_distinct,
+    columns_of,
+    positioned,
+    typed_cell,
+)
+from headrace.data.transforms.impacts import Offence, act_on
+from headrace.errors import JobFailed
+from headrace.model.fields import OneOrMany, Strict, Text, shown
+from headrace.model.units import ROW, SOURCE, Source, Spelling
+
+Function = Literal["sum", "avg", "min", "max", "count", "count_distinct", "first", "last", "list"]
+
+_MOST_PIVOTED = 2000
+_FILTER = "\0"
+
+
+class Aggregate(Strict):
+    by: OneOrMany[Text] = Field(default_factory=list)
+    """One row for each combination of these columns' values. Without it, one row in all."""
+    columns: dict[NewName, Annotated[dict[Function, Text], Field(min_length=1, max_length=1)]]
+    """Each new column, as `{FUNCTION: COLUMN}`. `{count: "*"}` counts rows."""
+
+
+class Pivot(Strict):
+    names_from: Text
+    """The column whose values become columns."""
+    values_from: Text
+    by: OneOrMany[Text] | None = None
+    """What identifies a row of the result. Without it, all other columns."""
+    aggregate: Function | None = None
+    """How to combine values that fall in one cell. Without it, they are an error."""
+
+
+class Unpivot(Strict):
+    keep: OneOrMany[Text] | None = None
+    """The columns that stay. All others become rows."""
+    columns: Names | None = None
+    """Or the columns that become rows."""
+    names_to: NewName = "name"
+    values_to: NewName = "value"
+    keep_empty: bool = False
+    """Whether an empty cell gives a row too."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.keep is None) == (self.columns is None):
+            raise ValueError("give either `keep` or `columns`")
+        return self
+
+
+def aggregate(step: Aggregate, table: Relation, bench: Bench) -> Relation:
+    by = columns_of(table, step.by)
+    check_distinct([*by, *step.columns])
+    if not by and not step.columns:
+        raise JobFailed("This would leave no column. Give `by` or `columns`.")
+    cells = {
+        name: _measure(function, column, table, bench)
+        for name, measure in step.columns.items()
+        for function, column in measure.items()
+    }
+    return _grouped(table, by, {name: _over(cell, "true") for name, cell in cells.items()}, bench)
+
+
+def pivot(step: Pivot, table: Relation, bench: Bench) -> Relation:
+    names, values = table.column(step.names_from), table.column(step.values_from)
+    others = [column for column in table.columns if column not in (names, values)]
+    by = others if step.by is None else columns_of(table, step.by)
+    label = identifier(names)
+    unnamed = Offence(f"coalesce(trim({label}), '') = ''", names, "no name for a column")
+    act_on(unnamed, "fail", table, bench)
+    rows = positioned(table.sql)
+    query = f"SELECT {label} FROM ({rows}) GROUP BY 1 ORDER BY min({POSITION})"
+    labels = [name for (name,) in bench.db.execute(f"{query} LIMIT {_MOST_PIVOTED + 1}").fetchall()]
+    if len(labels) > _MOST_PIVOTED:
+        raise JobFailed(
+            f"{shown(names)} has more values than the limit of {_MOST_PIVOTED:,} columns."
+        )
+    check_distinct([*by, *labels])
+    if step.aggregate is None:
+        _refuse_shared_cells(table, [*by, names], bench)
+    cell = _measure(step.aggregate or "first", values, table, bench)
+    cells = {name: _over(cell, f"{label} = {literal(name)}") for name in labels}
+    return _grouped(table, by, cells, bench)
+
+
+def _refuse_shared_cells(table: Relation, keys: Sequence[str], bench: Bench) -> None:
+    places = f"min([{SOURCE}, {ROW}], 2)"
+    query = f"""SELECT {places} FROM ({table.sql})
+        GROUP BY {", ".join(map(identifier, keys))} HAVING count(*) > 1 ORDER BY 1 LIMIT 1"""
+    for ((first, second),) in bench.db.execute(query).fetchall():
+        raise JobFailed(
+            f"{cite(table, *first)} and {cite(table, *second)} fall in the same cell. Remove one, "
+            "or say with `aggregate` how to combine them."
+        )
+
+
+def _measure(function: Function, name: str, table: Relation, bench: Bench) -> Cell:
+    """An aggregate, in which `_FILTER` marks the place for the rows that it is over."""
+    if (function, name) == ("count", "*"):
+        return typed_cell(f"count(*) {_FILTER}", "BIGINT")
+    column = table.column(name)
+    cell = identifier(column)
+    if function in ("count", "count_distinct"):
+        return typed_cell(f"count({'DISTINCT' * (function != 'count')} {cell}) {_FILTER}", "BIGINT")
+    if function == "list":
+        return Cell(f"string_agg({cell}, ', ' ORDER BY {POSITION}) {_FILTER}")
+    if function in ("first", "last"):
+        pick = "arg_min" if function == "first" else "arg_max"
+        spelling = merged_spelling(bench.db, [(table, column)])
+        return Cell(f"{pick}({cell}, {POSITION}) {_FILTER}", spelling)
+    kind = Kind.NUMBER if function in ("sum", "avg") else apparent_kind(bench.db, table, column)
+    if kind is None:
+        return Cell(f"{function}({cell}) {_FILTER}")
+    value = f"{function}({typed(bench.db, table, column, kind).sound()})"
+    sql_type = one_row(bench.db, f"DESCRIBE SELECT {value} FROM ({table.sql})")[1]
+    return typed_cell(f"{value} {_FILTER}", sql_type)
+
+
+def _over(measure: Cell, condition: str) -> Cell:
+    return replace(measure, sql=measure.sql.replace(_FILTER, f"FILTER (WHERE {condition})"))
+
+
+def _grouped(
+    table: Relation, by: Sequence[str], measures: Mapping[str, Cell], bench: Bench
+) -> Relation:
+    """Groups come in the order in which they first appear."""
+    keys = {name: Cell(identifier(name), merged_spelling(bench.db, [(table, name)])) for name in by}
+    cells = {**keys, **measures}
+    inner = [f"{cell.sql} AS c{index}" for index, cell in enumerate(cells.values())]
+    outer = [f"c{index} AS {identifier(name)}" for index, name in enumerate(cells)]
+    groups = f"""SELECT {", ".join([*inner, f"min({POSITION}) AS first"])}
+        FROM ({positioned(table.sql)}) GROUP BY ({", ".join(map(identifier, by))})"""
+    hidden = [f"0 AS {SOURCE}", f"row_number() OVER (ORDER BY groups.first) AS {ROW}"]
+    query = f"SELECT {', '.join(outer + hidden)} FROM ({groups}) AS groups ORDER BY {ROW}"
+    source = Source(bench.name, columns={name: cell.spelling for name, cell in cells.items()})
+    return replace(table, sql=query, columns=tuple(cells), sources=(source,))
+
+
+def unpivot(step: Unpivot, table: Relation, _: Bench) -> Relation:
+    """Each column that becomes rows counts as a source, so that errors still cite its header."""
+    kept = columns_of(table, step.keep or [])
+    moved = columns_of(table, step.columns or [n for n in table.columns if n not in kept])
+    kept = [name for name in table.columns if name not in moved]
+    if not moved:
+        raise JobFailed("No column is left to become rows. Check `keep`.")
+    check_distinct([*kept, step.names_to, step.values_to])
+    cells = [
+        *map(identifier, kept),
+        f"unnest([{', '.join(map(literal, moved))}]) AS {identifier(step.names_to)}",
+        f"unnest([{', '.join(map(identifier, moved))}]) AS {identifier(step.values_to)}",
+        f"{SOURCE} * {len(moved)} + unnest(range({len(moved)}))::INTEGER AS {SOURCE}",
+        ROW,
+    ]
+    query = f"SELECT {', '.join(cells)} FROM ({table.sql})"
+    sources = [
+        _unpivoted(source, name, kept, moved, step) for source in table.sources for name in moved
+    ]
+    present = [index for index, source in enumerate(sources) if step.values_to in source.columns]
+    if not step.keep_empty:
+        query = f"FROM ({query}) WHERE {identifier(step.values_to)} IS NOT NULL"
+    elif len(present) < len(sources):
+        query = f"FROM ({query}) WHERE list_contains({present}, {SOURCE})"
+    columns = (*kept, step.names_to, step.values_to)
+    return replace(table, sql=query, columns=columns, sources=tuple(sources))
+
+
+def _unpivoted(
+    source: Source, name: str, kept: Sequence[str], moved: Sequence[str], step: Unpivot
+) -> Source:
+    columns = {column: source.columns[column] for column in kept if column in source.columns}
+    if own := source.columns.get(name):
+        headers = tuple(column for column in moved if column in source.columns)
+        date_format = own.date_format or _only_date_format(headers)
+        columns[step.names_to] = Spelling(own.header or name, date_format=date_format)
+        columns[step.values_to] = replace(own, header=own.header or name)
+    return replace(source, columns=columns)
+
+
+@lru_cache(maxsize=8)
+def _only_date_format(headers: tuple[str, ...]) -> str | None:
+    """Alone, the header 03/04/2026 has two readings. Beside 25/04/2026, it has one."""
+    fitting = []
+    for form in (f"%{a}{mark}%{b}{mark}%Y" for a, b in ("dm", "md") for mark in "/.-"):
+        with suppress(ValueError):
+            for header in headers:
+                time.strptime(header, form)
+            fitting.append(form)
+    return fitting[0] if len(fitting) == 1 else None

@@ -1,0 +1,42 @@
+"""Runs steps in a sandbox child: they nest into one query, which is written once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from headrace.data.engine import confined, warm
+from headrace.data.querying.queries import plain_errors
+from headrace.data.relation import Outcome, Relation, write
+from headrace.data.transforms.bench import Bench
+from headrace.data.transforms.steps import Step
+from headrace.errors import JobFailed
+
+
+@dataclass(frozen=True, slots=True)
+class Transformation:
+    steps: Mapping[int, Step]
+    """Those that are switched on, by their number in the definition."""
+    name: str
+    inputs: Mapping[str, Relation]
+    tables: Mapping[str, Relation]
+    params: Mapping[str, Any]
+
+
+def run_steps(work: Transformation, target: Path) -> Outcome:
+    relations = [*work.inputs.values(), *work.tables.values()]
+    paths = [target, *(path for relation in relations for path in relation.paths)]
+    holds_sql = any(step.holds_sql for step in work.steps.values())
+    table, warnings = work.inputs["input"], []
+    with confined(paths) if holds_sql else warm() as db:
+        for number, step in work.steps.items():
+            place = f"Step {number} ({step.action})"
+            bench = Bench(db, work.name, work.inputs, work.tables, work.params)
+            try:
+                with plain_errors():
+                    table = step.apply(table, bench)
+            except JobFailed as error:
+                raise JobFailed(f"{place}: {error}") from None
+            warnings += [f"{place}: {warning}" for warning in bench.warnings]
+        with plain_errors():
+            return Outcome(write(db, table, target), warnings=warnings)
