@@ -85,7 +85,7 @@ def _parquet(db: Connection, columns: Sequence[Column], rows: str, path: Path) -
 
 
 def _xlsx(db: Connection, columns: Sequence[Column], rows: str, path: Path) -> None:
-    from xlsxwriter import Workbook  # type: ignore[import-untyped]
+    from xlsxwriter import Workbook
 
     texts = [f"c{n}" for n, column in enumerate(columns) if column.type is ColumnType.TEXT]
     lengths = ", ".join(["0", *(f"length({text})" for text in texts)])

@@ -41,7 +41,7 @@ async def run(params: ClearParams, ctx: JobContext) -> Result:
 
 CLEAR = JobType(
     name="clear",
-    summary="Delete the rows of a scope, except those that the same batch loads.",
+    summary="Deletes the rows of a scope, except those that the same batch loads.",
     group="loader",
     params=ClearParams,
     run=run,

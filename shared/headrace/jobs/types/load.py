@@ -143,7 +143,7 @@ def _review(
 
 LOAD = JobType(
     name="load",
-    summary="Convert rows by a table's types, and add them to the batch.",
+    summary="Converts rows by a table's types, and adds them to the batch.",
     group="loader",
     params=LoadParams,
     run=run,

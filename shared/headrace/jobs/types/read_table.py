@@ -1,0 +1,84 @@
+"""`read_table`: a stored table as a data unit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from headrace.data.conversion.forms import DUCKDB_TYPES, among
+from headrace.data.conversion.matching import find_column
+from headrace.data.engine import identifier
+from headrace.data.relation import open_tables
+from headrace.data.transforms.running import Transformation, run_steps
+from headrace.data.transforms.steps import Step
+from headrace.errors import Problem
+from headrace.jobs.context import JobContext
+from headrace.jobs.declaration import TABLE_OUTPUT, JobType, Result, Surroundings
+from headrace.jobs.table_params import (
+    Choices,
+    choice_problems,
+    column_problems,
+    named_table,
+    read_choices,
+    table_problems,
+)
+from headrace.jobs.tabular import table_result
+from headrace.model.fields import OneOrMany, Strict, Text, parse
+from headrace.model.tables import Table
+
+
+class ReadTableParams(Strict):
+    table: Text
+    """The code of the table."""
+    columns: OneOrMany[Text] = Field(default_factory=list)
+    """The columns to give, in this order. Left out, it is all."""
+    where: dict[Text, Choices] | Text = Field(default_factory=dict)
+    """The rows to give: from columns to a value or a list of values, or an SQL condition."""
+    params: dict[Text, Any] = Field(default_factory=dict)
+    """Values that an SQL condition reads as `$name`."""
+
+
+def check(params: Mapping[str, Any], around: Surroundings) -> Iterator[Problem]:
+    table, problems = table_problems(params, around)
+    yield from problems
+    if table:
+        yield from column_problems(table, params.get("columns"), "columns")
+        yield from choice_problems(table, params.get("where"), "where")
+
+
+def _condition(table: Table, where: Mapping[str, list[str | None]]) -> str:
+    tests = []
+    for name, values in read_choices(table, where).items():
+        kind = find_column(table, name).type
+        tests.append(among(kind, f"{identifier(name)}::{DUCKDB_TYPES[kind]}", values))
+    return " AND ".join(tests) or "true"
+
+
+async def run(params: ReadTableParams, ctx: JobContext) -> Result:
+    table = await ctx.table(params.table)
+    rows = await open_tables(ctx.workspace, [await ctx.read_table(table.code)])
+    steps: list[dict[str, Any]] = [{"select": params.columns}] if params.columns else []
+    if isinstance(params.where, str):
+        steps.insert(0, {"filter": params.where})
+    else:
+        rows = replace(rows, sql=f"{rows.sql} WHERE {_condition(table, params.where)}")
+    numbered = {number: parse(Step, step) for number, step in enumerate(steps, 1)}
+    work = Transformation(numbered, f"table {table.code}", {"input": rows}, {}, params.params)
+    outcome = await ctx.sandbox.call(run_steps, work, ctx.workspace.new_path(".parquet"))
+    return await table_result(ctx, outcome)
+
+
+READ_TABLE = JobType(
+    name="read_table",
+    summary="Reads the rows of a stored table.",
+    group="extractor",
+    params=ReadTableParams,
+    run=run,
+    example="table: CASES\ncolumns: [week, cases]\nwhere: {country: [FR, NO]}\n",
+    outputs=(TABLE_OUTPUT,),
+    values={"rows": "How many rows were read."},
+    reads_tables=named_table,
+    verbatim=("where",),
+    check=check,
+)

@@ -1,0 +1,3 @@
+from tests.batches.conftest import mart, warm_sandbox
+
+__all__ = ["mart", "warm_sandbox"]
