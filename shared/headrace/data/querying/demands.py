@@ -56,6 +56,8 @@ class Demands:
                 self._compare([node["input"], node["lower"], node["upper"]], ordered=True)
             case "OPERATOR", "COMPARE_IN" | "COMPARE_NOT_IN":
                 self._compare(node["children"], ordered=False)
+            case "SUBQUERY", _ if node.get("child") and (kind := self._kind(node)):
+                self.require([node["child"]], kind)
             case ("CONJUNCTION", _) | ("OPERATOR", "OPERATOR_NOT"):
                 self.require(node["children"], Kind.BOOLEAN)
             case "CAST", _ if kind := _cast_kind(node):

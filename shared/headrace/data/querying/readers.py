@@ -1,6 +1,7 @@
 """The macros through which a query reads a column of text as what it is used for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from uuid import uuid4
 
@@ -75,18 +76,17 @@ class Readers:
         """One reading for all sources, provided that it agrees with each source's own."""
         cells = self._cells(origins)
         spelling = merged_spelling(self._db, [(cells, _CELL)])
-        source = Source(
-            origins[0].port, columns={_CELL: replace(spelling, header=origins[0].column)}
-        )
+        source = Source(origins[0].port, columns={_CELL: spelling})
         query = f"SELECT * REPLACE (0 AS {SOURCE}) FROM ({cells.sql})"
-        merged = typed(self._db, Relation(query, (_CELL,), (source,)), _CELL, kind).sql
-        differs = f"FROM ({cells.sql}) WHERE {merged} IS DISTINCT FROM {by_source.sql} LIMIT 1"
-        if self._db.execute(differs).fetchall():
-            raise JobFailed(
-                f"The sources write the column {shown(origins[0].column)} in different ways. Give "
-                "it one form first, with a `convert` step of `transform`."
-            )
-        return merged
+        with suppress(JobFailed):
+            merged = typed(self._db, Relation(query, (_CELL,), (source,)), _CELL, kind).sql
+            differs = f"FROM ({cells.sql}) WHERE {merged} IS DISTINCT FROM {by_source.sql} LIMIT 1"
+            if not self._db.execute(differs).fetchall():
+                return merged
+        raise JobFailed(
+            f"The sources write the column {shown(origins[0].column)} in different ways. Give it "
+            "one form first, with a `convert` step of `transform`."
+        )
 
     def _cells(self, origins: Origins) -> Relation:
         return union([_alone(self._inputs[origin.port], origin.column) for origin in origins])

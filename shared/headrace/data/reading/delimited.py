@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TextIO
 
 from headrace.data.engine import Connection, QueryFailed
-from headrace.data.reading.dialect import Layout, layout_of, records, too_long
+from headrace.data.reading.dialect import Layout, layout_of, records
 from headrace.data.reading.document import CHUNK, Document, Reading, open_text
-from headrace.data.reading.grid import Grid, Part, spelled, store
+from headrace.data.reading.grid import LONGEST_ROW, Grid, Part, spelled, store, too_long
 from headrace.data.reading.header import extent, sample_size
 from headrace.errors import JobFailed
 from headrace.model.fields import shown
@@ -48,8 +48,6 @@ def _store_long_rows(db: Connection, grid: Grid, reading: Reading) -> Part:
     try:
         return store(db, replace(grid, uneven=True), reading)
     except QueryFailed as error:
-        if "line size" in str(error).lower():
-            raise too_long(grid.source.name) from None
         reason = str(error).split("\n\n")[0]
         raise JobFailed(f"{grid.source.name} cannot be read as CSV: {reason}") from None
 
@@ -72,7 +70,9 @@ def _copy_body(
     held = ""
     with path.open("wb") as copy:
         while chunk := text.read(CHUNK):
-            chunk += text.readline()
+            chunk += (rest := text.readline(LONGEST_ROW))
+            if len(rest) == LONGEST_ROW:
+                raise too_long(document.name)
             _refuse_nul(chunk, document, reading.options.encoding)
             chunk = held + chunk + ("" if chunk.endswith("\n") else "\n")
             cut = _start_of_footer(chunk, reading.options.skip_footer, blanks)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from headrace.data.reading.grid import LONGEST_ROW
+from headrace.data.reading.grid import LONGEST_ROW, too_long
 from headrace.data.reading.header import extent, header_index
 from headrace.data.reading.options import ReadOptions
 from headrace.errors import JobFailed
@@ -47,12 +47,6 @@ def records(lines: Iterable[str], delimiter: str, name: str) -> Iterator[tuple[i
             f"{name}, line {line + 1}: a quoted value is not closed, or text follows its closing "
             'quote. Inside quotes, write a quote as "".'
         ) from None
-
-
-def too_long(name: str) -> JobFailed:
-    return JobFailed(
-        f"{name} has a row past the limit of {LONGEST_ROW >> 20} MiB. Look for an unclosed quote."
-    )
 
 
 def layout_of(lines: Sequence[str], options: ReadOptions, name: str) -> Layout:

@@ -1,11 +1,20 @@
 """The last step of every reader: cells in a plain CSV file become a Parquet file with names."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from headrace.data.engine import Connection, exact_path, identifier, literal, one_row, worded_errors
-from headrace.data.reading.document import Reading
+from headrace.data.engine import (
+    Connection,
+    QueryFailed,
+    exact_path,
+    identifier,
+    literal,
+    one_row,
+    worded_errors,
+)
+from headrace.data.reading.document import CHUNK, Reading
 from headrace.data.reading.options import ReadOptions
 from headrace.data.relation import Relation, copy, distinct_names, parquet, stored, title
 from headrace.errors import JobFailed
@@ -60,11 +69,34 @@ def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
         raise JobFailed(f"{title(grid.source)} is past the limit of {MOST_COLUMNS:,} columns.")
     path = reading.new_path()
     cells = (f"{_cell(index, grid, reading.options)} AS c{index}" for index in range(width))
-    with worded_errors():
-        rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
+    try:
+        with worded_errors():
+            rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
+    except QueryFailed as error:
+        if grid.uneven and re.search("line size|unterminated quote", str(error)):
+            raise too_long(title(grid.source)) from None
+        raise
+    _account_for_lines(db, grid, path, rows)
     columns = distinct_names(grid.spellings, f"{title(grid.source)}, row {grid.first_row - 1}")
     source = replace(grid.source, columns=columns)
     return TableUnit(str(path), tuple(columns), rows, (source,), first_row=grid.first_row)
+
+
+def too_long(name: str) -> JobFailed:
+    return JobFailed(
+        f"{name} has a row past the limit of {LONGEST_ROW >> 20} MiB. Look for an unclosed quote."
+    )
+
+
+def _account_for_lines(db: Connection, grid: Grid, path: Path, rows: int) -> None:
+    """Each line must end a row or lie in a value. DuckDB can drop a huge row without a word."""
+    with grid.path.open("rb") as file:
+        lines = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(CHUNK), b""))
+    if lines != rows:
+        text = f"concat({', '.join(f'c{index}' for index in range(len(grid.spellings)))})"
+        breaks = f"sum(strlen({text}) - strlen(replace({text}, chr(10), '')))"
+        if lines != rows + (one_row(db, f"SELECT {breaks} FROM {parquet(path)}")[0] or 0):
+            raise too_long(title(grid.source))
 
 
 def _scan(grid: Grid) -> str:

@@ -73,7 +73,8 @@ def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool
         return False
     if not below:
         return after_gap and all(map(_is_caption, above))
-    if sum(len(_filled(later)) > 1 for later in below) * 2 < len(below):
+    tabular = sum(len(_filled(later)) > 1 for later in below)
+    if not tabular or (tabular * 2 < len(below) and not after_gap):
         return False
     if all(map(_is_caption, above)):
         return True

@@ -46,9 +46,13 @@ def json_records(document: Document, reading: Reading) -> Iterator[Any]:
 def json_lines_records(document: Document, reading: Reading) -> Iterator[Any]:
     keys = _keys(reading.options.path)
     with open_text(document, reading.options.encoding) as lines:
+        is_empty = True
         for before, line in enumerate(lines):
+            is_empty = is_empty and line.isspace()
             for value in _values(line.rstrip(), document.name, before):
                 yield from _at(value, keys, document.name)
+    if is_empty:
+        raise JobFailed(f"{document.name} is empty.")
 
 
 def _values(text: str, name: str, lines_before: int) -> Iterator[Any]:

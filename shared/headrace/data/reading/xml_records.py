@@ -96,14 +96,24 @@ def _repeating(document: Document, reading: Reading) -> _Path:
     if repeated := [path for path in records if counts[path] > 1]:
         found = [path for path in repeated if not any(_inside(path, other) for other in repeated)]
     else:
-        found = [path for path in records if not any(_inside(other, path) for other in records)]
-        found = [path[:2] for path in found] if len({path[:2] for path in found}) == 1 else found
-    if len(set(found)) > 1:
+        found = _unwrapped(list(counts), parents)
+    if len(found) > 1:
         raise JobFailed(
             f"{document.name} has several kinds of record: "
             f"{', '.join(shown('/'.join(path)) for path in found[:10])}. Set `path` to one of them."
         )
     return found[0]
+
+
+def _unwrapped(paths: list[_Path], parents: set[_Path]) -> list[_Path]:
+    """With no repeats, go down through the elements that hold no value of their own."""
+    found = [paths[-1]]
+    while len(found) == 1:
+        children = [path for path in paths if path[:-1] == found[0]]
+        if not children or not parents.issuperset(children):
+            break
+        found = children
+    return found
 
 
 def _inside(path: _Path, other: _Path) -> bool:

@@ -81,7 +81,7 @@ def _each(table: Relation, names: Sequence[str], change: Callable[[str], str]) -
     return put(table, cells)
 
 
-def replace_text(step: Replace, table: Relation, _: Bench) -> Relation:
+def replace_text(step: Replace, table: Relation, bench: Bench) -> Relation:
     find, new = literal(step.find), literal(step.replacement or "")
 
     def change(cell: str) -> str:
@@ -91,6 +91,8 @@ def replace_text(step: Replace, table: Relation, _: Bench) -> Relation:
             return f"regexp_replace({cell}, {find}, {new}, 'g')"
         return f"replace({cell}, {find}, {new})"
 
+    # A bad pattern should fail in this step, not when the whole query runs.
+    bench.db.execute(f"SELECT {change(literal('text'))}").fetchall()
     changed = _each(table, step.columns, change)
     if step.replacement in (".", ",") and step.find.lstrip("\\") in (".", ","):
         # The decimal mark that was given to `read` no longer holds.

@@ -1,0 +1,176 @@
+import csv
+import io
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from headrace.data.reading import delimited
+from tests.support.manifests import CHECKOUT
+from tests.support.tabular import failure
+
+ARAGON = CHECKOUT.parent / "shared/samples/unifiedviews/aragon-income-2006.csv"
+
+SAME = {
+    "clean": "id,name,n\n1,Zoë,5\n2,Bob,\n",
+    "semicolons": "id;name;n\n1;Zoë;5\n2;Bob;\n",
+    "tabs": "id\tname\tn\n1\tZoë\t5\n2\tBob\t\n",
+    "bars": "id|name|n\n1|Zoë|5\n2|Bob|\n",
+    "byte-order mark": '\ufeff"id",name,n\n1,Zoë,5\n2,Bob,\n',
+    "any line ends": "id,name,n\r\n1,Zoë,5\r2,Bob,\n",
+    "doubled returns": "id,name,n\r\r\n1,Zoë,5\r\r\n2,Bob,\r\r\n",
+    "no last line end": "id,name,n\n1,Zoë,5\n2,Bob,",
+    "blank lines": "\nid,name,n\n\n1,Zoë,5\n  \n,,\n,\n,,,,\n2,Bob,\n\n,,\n",
+    "quoted empty row": 'id,name,n\n1,Zoë,5\n"","",""\n2,Bob,""\n',
+    "spaces": ' id , name,n \n1, "Zoë" , 5\n2,Bob\xa0, \n',
+    "separate accents": "id,name,n\n1,Zoe\u0308,5\n2,Bob,\n",
+    "empty last column": "id,name,n,\n1,Zoë,5,\n2,Bob,,\n",
+    "only the header ends so": "id,name,n,\n1,Zoë,5\n2,Bob,\n",
+    "only the rows end so": "id,name,n\n1,Zoë,5,\n2,Bob,,\n",
+    "empty first column": ",id,name,n\n,1,Zoë,5\n,2,Bob,\n",
+    "title": "Weekly cases\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "padded title": "Weekly cases,,\n,,\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "title with a comma": "Cases, by week\n\nid;name;n\n1;Zoë;5\n2;Bob;\n",
+    "export details": "Report,Cases\nExported,2026-01-05\n\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "separator line": "sep=;\nid;name;n\n1;Zoë;5\n2;Bob;\n",
+}
+
+
+@pytest.mark.parametrize("text", SAME.values(), ids=SAME)
+def test_a_file_as_people_save_it_reads_as_a_clean_one(jobs, text):
+    table = jobs.read(text)
+    assert table.columns == ["id", "name", "n"]
+    assert table.rows == [("1", "Zoë", "5"), ("2", "Bob", None)]
+    assert not jobs.warnings
+
+
+def test_text_is_not_taken_for_a_number_or_for_nothing(jobs):
+    table = jobs.read("code,n\n00123,9007199254740993\nNA,\nNone,1\n")
+    assert table.loaded("code", "text") == ["00123", "NA", "None"]
+    assert table.loaded("n", "integer") == ["9007199254740993", None, "1"]
+
+
+def test_decimal_commas_do_not_split_a_row(jobs):
+    table = jobs.read("a;b\n1,5;1.234,50\n")
+    assert table.loaded("a", "decimal") + table.loaded("b", "decimal") == ["1.5", "1234.50"]
+    assert jobs.read("a;b\nx,5;1,5\ny,5;2,5\n").columns == ["a", "b"]
+
+
+def test_the_options_of_read_settle_a_later_conversion(jobs):
+    assert "date_format" in failure(jobs.read("d\n03/04/2026\n").loaded, "d", "date")
+    assert jobs.read("d\n03/04/2026\n25/04/2026\n").loaded("d", "date")[0] == "2026-04-03"
+    table = jobs.read("d;n\n03/04/2026;1.234\n", date_format="%m/%d/%Y", decimal=",")
+    assert table.loaded("d", "date") + table.loaded("n", "decimal") == ["2026-03-04", "1234"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a,b,c\n1,2,3\n4,5,6,7\n8,9,10,11\n", ["a.csv, row 3 (line 3)", "'7' in column 4"]),
+        ("a,b\n1,2,3\n4,5,6\n", ["row 2", "'3'"]),
+        ("a,b\nx,y\np,q,r,s\nt,u,v,w\n", ["row 3"]),
+        ("a,b,c\n1,2,3\nSmith, J,2,\n", ["row 3", "4 values"]),
+        ('a,b,c\n1,"x\ny",3\n\n4,5\n', ["row 4 (line 5)", "column 'c'", "skip_footer"]),
+        ("a;b\n1,5;2,5\n3,5;4,5;5\n6,5;7,5\n", ["row 3", "'5'"]),
+        ("amount\n1,5\n2,5\n", ["row 2", "delimiter"]),
+        ("name\nAnn\nSmith, John\n", ["row 3"]),
+        ('a,b\n1,"x\n2,y\n', ["line 2", "not closed"]),
+        ('a,"b\n1,2\n', ["line 1", "not closed"]),
+        ('a,b\n1,"x"y\n', ["line 2", "quote"]),
+        ("a,b\n1,x\0\n", ["line 2", "NUL"]),
+        ("a;b,c\n1;2,3\n", ["`delimiter`"]),
+        ("", ["empty"]),
+        ("\n,,\n", ["empty"]),
+        ("<!DOCTYPE html><html>Sign in</html>", ["web page"]),
+    ],
+)
+def test_a_fault_names_its_place_and_no_row_vanishes(jobs, text, words):
+    message = failure(jobs.read, text)
+    assert all(word in message for word in words), message
+
+
+def test_a_fault_far_into_a_file_is_found(jobs):
+    text = "a,b\n" + "1,2\n" * 100_000 + "3,4,5\n"
+    assert "row 100002 (line 100002)" in failure(jobs.read, text)
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them(jobs):
+    table = jobs.read('Title\n\nA,B\n1,"x\n\n , \ny"\n\n2,z\n')
+    assert table.rows == [("1", "x\n\n , \ny"), ("2", "z")]
+    assert table.places("B") == ["a.csv, row 4, column 'B'", "a.csv, row 6, column 'B'"]
+    assert jobs.notes == ["a.csv: the header is in row 3."]
+
+
+def test_another_encoding_must_be_named(jobs):
+    message = failure(jobs.read, "a,b\n1,x\n2,é\n".encode("cp1252"))
+    assert "line 3" in message
+    assert "`encoding`" in message
+    for encoding in ("cp1252", "utf-16", "utf-16-le"):
+        assert "`encoding`" in failure(jobs.read, "a,b\n2,é\n".encode(encoding))
+        assert jobs.read("a,b\n2,é\n".encode(encoding), encoding=encoding).rows == [("2", "é")]
+
+
+@pytest.mark.skipif(not ARAGON.exists(), reason="the sample is not here")
+def test_a_published_budget_is_read_exactly(jobs):
+    assert "line 2" in failure(jobs.read, ARAGON.read_bytes())
+    amounts = jobs.read(ARAGON.read_bytes(), encoding="windows-1252").loaded("importe", "decimal")
+    assert (len(amounts), sum(map(Decimal, amounts))) == (298, Decimal("4802612201.42"))
+
+
+@pytest.mark.parametrize("header", [{"row": 3}, {"find": ["B", "a"]}])
+def test_the_header_and_the_footer_can_be_given(jobs, header):
+    text = 'x,y,z\nunit,kg,kg\na,b\n1,NA\n\nTotal,1\n"Source:\n\nus"\n\n'
+    table = jobs.read(text, header=header, skip_footer=2, null_values=["NA"])
+    assert (table.columns, table.rows) == (["a", "b"], [("1", None)])
+
+
+def test_a_header_that_is_not_there_is_an_error(jobs):
+    assert "did you mean 'cases'" in failure(jobs.read, "id,cases\n", header={"find": ["casse"]})
+    assert "row 9 is empty" in failure(jobs.read, "id,cases\n", header={"row": 9})
+
+
+def test_a_file_may_have_no_header_or_no_rows(jobs):
+    assert jobs.read("1;2\n3;4\n", header={"names": ["a", "b"]}).rows == [("1", "2"), ("3", "4")]
+    table = jobs.read("a,b")
+    assert (table.columns, table.rows) == (["a", "b"], [])
+
+
+def test_a_repeated_header_is_an_error_only_if_it_is_used(jobs):
+    table = jobs.read("id,Note,note\n1,x,y\n")
+    assert table.loaded("id", "integer") == ["1"]
+    assert "row 1: the header 'Note' is repeated, in columns 2 and 3" in failure(
+        table.loaded, "note", "text"
+    )
+
+
+def test_a_value_under_no_header_is_kept_with_a_warning(jobs):
+    assert jobs.read("a,b,\n1,2,\n3,4,5\n")["column_3"] == [None, "5"]
+    assert "row 3 has a value under no header" in jobs.warnings[0]
+
+
+def test_a_long_value_is_read_and_an_endless_one_refused(jobs):
+    assert len(jobs.read(f"a,b\n1,{'x' * 3_000_000}\n")["b"][0]) == 3_000_000
+    endless = "x" * 40_000_000
+    assert "limit of 16 MiB" in failure(jobs.read, f"a,b\n0,z\n1,{endless}\n")
+    assert "limit of 16 MiB" in failure(jobs.read, f'[{{"a": 0}}, {{"a": "{endless}"}}]', "a.json")
+
+
+@settings(max_examples=150)
+@given(
+    rows=st.lists(st.lists(st.text('ab1é,;|"\n \t', max_size=5), min_size=3, max_size=3)),
+    delimiter=st.sampled_from(",;\t|"),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    footer=st.booleans(),
+    chunk=st.sampled_from([1, 7, 1000]),
+)
+def test_whatever_a_csv_writer_wrote_comes_back(jobs, rows, delimiter, ending, footer, chunk):
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=delimiter, lineterminator=ending, quoting=csv.QUOTE_ALL)
+    writer.writerows([["x", "y", "z"], *rows, *[["The end"]] * footer])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "CHUNK", chunk)
+        table = jobs.read(file.getvalue(), trim=False, skip_footer=int(footer))
+    kept = [(number, row) for number, row in enumerate(rows, 2) if any(row)]
+    assert table.rows == [tuple(cell or None for cell in row) for _, row in kept]
+    assert table.places() == [f"a.csv, row {number}" for number, _ in kept]
