@@ -241,7 +241,7 @@ def test_read_table_feeds_another_load(api, loaded, code, where):
     api.apply(TABLE.replace("CODE", code) + one_stage(code, *jobs))
 
     assert api.run(code)["error"] is None
-    assert [(row["id"], row["cost"], row["day"]) for row in api.rows(code)] == [(2, "5", None)]
+    assert [(r["id"], Decimal(r["cost"]), r["day"]) for r in api.rows(code)] == [(2, 5, None)]
 
 
 def test_the_command_prints_exports_and_deletes(api, cli, loaded, code, tmp_path):

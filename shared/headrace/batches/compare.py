@@ -9,42 +9,43 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from headrace.batches.copies import Stored, scan_stored
-from headrace.batches.plan import FAULTS, WHOLE_KEY, Plan, Planned, compared, equal, save
+from headrace.batches.intake import Incoming
+from headrace.batches.plan import FAULTS, WHOLE_KEY, Plan, Planned, compared, equal, identity, save
 from headrace.data.conversion.forms import comparable, written
 from headrace.data.engine import Connection, literal, one_row, warm
 from headrace.data.relation import title
-from headrace.data.stored_rows import scan_dump, scan_parquet, typed_fields
+from headrace.data.stored_rows import scan_dump, typed_fields
 from headrace.model.tables import Table
 
 
-def compare(plan: Plan, incoming: Path, stored: Stored, last_row_id: int, path: Path) -> None:
+def compare(plan: Plan, incoming: Incoming, stored: Stored, last_row_id: int, path: Path) -> None:
     with warm() as db:
-        rows, old = scan_parquet(incoming), f"({scan_stored(plan.table, stored)})"
-        repeats = plan.table.keyed and _find_repeats(db, plan, rows)
-        paired = _paired(plan, rows, old if stored.files else None, last_row_id, repeats)
+        old = f"({scan_stored(plan.table, stored)})"
+        repeats = plan.table.keyed and _find_repeats(db, plan, incoming.outline)
+        paired = _paired(plan, incoming.rows, old if stored.files else None, last_row_id, repeats)
         query = _judged(plan, paired, repeats)
         if stored.files and plan.deleting:
-            query += f" UNION ALL {_deleted(plan, rows, old)}"
+            query += f" UNION ALL {_deleted(plan, incoming.outline, old)}"
         # Only a join disturbs the order of the rows.
         if stored.files or repeats:
-            keys = ", ".join(f"c{n}" for n, column in enumerate(plan.table.stored) if column.key)
+            keys = ", ".join(f"c{n}" for n in identity(plan.table))
             query = f"SELECT * FROM ({query}) ORDER BY part NULLS LAST, row, {keys}"
         save(db, plan.table, query, path)
 
 
-def compare_undoing(table: Table, dump: Path, path: Path) -> None:
-    """The changes that a rollback makes, from `store.mart.dump_undoing`."""
-    fields = typed_fields(table.stored) | typed_fields(table.stored, "o") | {"origin": "VARCHAR"}
-    keys = [n for n, column in enumerate(table.stored) if column.key]
-    first = keys[0]
-    new = [f"coalesce(c{n}, o{n})" if n in keys else f"c{n}" for n in range(len(table.stored))]
+def compare_undoing(table: Table, before: Path, now: Path, path: Path) -> None:
+    """The changes that a rollback makes, from the two files of `store.mart.dump_undoing`."""
+    restored = scan_dump(before, typed_fields(table.stored) | {"origin": "VARCHAR"})
+    present = scan_dump(now, typed_fields(table.stored, "o"))
+    keys, every = identity(table), range(len(table.stored))
     change = (
-        f"CASE WHEN c{first} IS NULL THEN 'deleted' WHEN o{first} IS NULL THEN 'new' "
+        f"CASE WHEN c{keys[0]} IS NULL THEN 'deleted' WHEN o{keys[0]} IS NULL THEN 'new' "
         "ELSE 'updated' END"
     )
+    new = [f"coalesce(c{n}, o{n})" if n in keys else f"c{n}" for n in every]
     query = f"""
-        SELECT {_layout(change, new, [f"o{n}" for n in range(len(new))], origin="origin")}
-        FROM ({scan_dump(dump, fields)}) WHERE coalesce(c{first}, o{first}) IS NOT NULL
+        SELECT {_layout(change, new, [f"o{n}" for n in every], origin="origin")}
+        FROM ({restored}) FULL JOIN ({present}) ON {equal(table, "c", "o", keys)}
     """
     with warm() as db:
         order = ", ".join(f"c{n}" for n in keys)
@@ -91,7 +92,7 @@ def _paired(plan: Plan, rows: str, old: str | None, last_row_id: int, repeats: b
     fields = typed_fields(table.stored, "o")
     columns, joins = ["i.*"], ""
     if not table.keyed:
-        columns.append(f"i.file_row_number + {last_row_id + 1} AS c{len(table.columns)}")
+        columns.append(f"row_number() OVER () + {last_row_id} AS c{len(table.columns)}")
     if old and table.keyed:
         joins = f"LEFT JOIN {old} s ON {equal(table, 'i.c', 's.c', plan.keys)}"
         found = f"s.c{plan.keys[0]} IS NOT NULL"

@@ -7,7 +7,7 @@ from uuid import UUID
 from headrace.batches.compare import compare, compare_undoing
 from headrace.batches.copies import Copy, Stored, first_layer
 from headrace.batches.findings import Findings, examine
-from headrace.batches.intake import distinct_values, take_in
+from headrace.batches.intake import Incoming, distinct_values, take_in
 from headrace.batches.plan import Plan
 from headrace.batches.work import Work
 from headrace.errors import JobFailed
@@ -42,8 +42,8 @@ async def draft_loads(work: Work, locked: Locked, plan: Plan) -> Draft:
 
 
 async def redraft(work: Work, draft: Draft) -> None:
-    plan, incoming = draft.plan, work.scratch(".parquet")
-    await work.call(take_in, plan, draft.unknown, incoming)
+    plan = draft.plan
+    incoming = await work.call(take_in, plan, draft.unknown)
     draft.stored = draft.stored or await _stored(work, draft, incoming)
     last_row_id = 0 if plan.table.keyed else await mart.last_row_id(work.connection, plan.table)
     await work.call(compare, plan, incoming, draft.stored, last_row_id, draft.changes)
@@ -51,9 +51,10 @@ async def redraft(work: Work, draft: Draft) -> None:
 
 
 async def draft_undoing(work: Work, locked: Locked, batch_id: UUID) -> Draft:
-    draft, dump = await _begin(work, locked, Plan(locked.table, [])), work.scratch(".csv")
-    await mart.dump_undoing(work.connection, locked.table, batch_id, dump)
-    await work.call(compare_undoing, locked.table, dump, draft.changes)
+    draft = await _begin(work, locked, Plan(locked.table, []))
+    before, now = work.scratch(".csv"), work.scratch(".csv")
+    await mart.dump_undoing(work.connection, locked.table, batch_id, before, now)
+    await work.call(compare_undoing, locked.table, before, now, draft.changes)
     draft.findings = await work.call(examine, draft.plan, draft.changes, draft.report)
     return draft
 
@@ -68,7 +69,7 @@ async def _begin(work: Work, locked: Locked, plan: Plan) -> Draft:
     return Draft(plan, standing, copy, work.lasting(), work.lasting())
 
 
-async def _stored(work: Work, draft: Draft, incoming: Path) -> Stored:
+async def _stored(work: Work, draft: Draft, incoming: Incoming) -> Stored:
     """The stored rows that the loads could match or delete, and perhaps others."""
     plan = draft.plan
     if draft.standing.empty or not (plan.keys or plan.deleting):
@@ -79,7 +80,7 @@ async def _stored(work: Work, draft: Draft, incoming: Path) -> Stored:
     return await _whole(work, draft)
 
 
-async def _selected(work: Work, plan: Plan, incoming: Path) -> Stored:
+async def _selected(work: Work, plan: Plan, incoming: Incoming) -> Stored:
     columns = plan.table.columns
     reaches: list[tuple[dict[int, list[str]], list[int]]] = [({}, plan.keys)] if plan.keys else []
     reaches += [(planned.scope, planned.within) for planned in plan.deleting]

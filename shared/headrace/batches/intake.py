@@ -1,19 +1,14 @@
-"""Converts the rows of a table's loads, and checks them against its rules. Runs in the sandbox.
+"""The SQL that converts the rows of a table's loads and checks them. Runs in the sandbox."""
 
-The file that it writes has `load`, `part`, `row`, the values `c0`..., `inside` (the scope),
-`faults`, and `fatal`: whether a fault lies in a column that cannot be cleared.
-"""
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-
-from headrace.batches.plan import FAULTS, Plan, Planned, as_json, save, text_list
+from headrace.batches.plan import FAULTS, Plan, Planned, as_json, text_list
 from headrace.data.conversion.columns import Conversion, convert
 from headrace.data.conversion.forms import DUCKDB_TYPES, among, blank, comparable, constant
 from headrace.data.conversion.matching import listed
-from headrace.data.engine import Connection, identifier, literal, one_row, warm
-from headrace.data.relation import Relation
-from headrace.data.stored_rows import no_rows, scan_parquet, typed_fields
+from headrace.data.engine import identifier, literal, one_row, warm
+from headrace.data.stored_rows import no_rows, typed_fields
 from headrace.model.tables import Column, ColumnType
 from headrace.model.units import ROW, SOURCE
 
@@ -21,68 +16,88 @@ from headrace.model.units import ROW, SOURCE
 _KEY_BYTES = 2000
 
 
-def take_in(plan: Plan, unknown: Mapping[int, list[str]], path: Path) -> None:
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    """Queries for `load`, `part`, `row`, the values `c0`..., `inside` (the scope), `faults`, and
+    `fatal`: whether a fault lies in a column that cannot be cleared."""
+
+    rows: str
+    outline: str
+    """Has only the columns that place a row, and so is quicker to plan."""
+
+
+def take_in(plan: Plan, unknown: Mapping[int, list[str]]) -> Incoming:
     """`unknown` has, for columns with `references`, JSON lists of values that lead nowhere."""
+    columns = plan.table.columns
+    placing = {n for n, column in enumerate(columns) if column.key}
+    placing |= {n for planned in plan.loads for n in (*planned.scope, *planned.within)}
+    if any(planned.within for planned in plan.loads):
+        placing |= {n for n, column in enumerate(columns) if column.needed}
+    rows, outline = [], []
     with warm() as db:
-        selects = [
-            _checked(db, plan, number, planned.relation, unknown)
-            for number, planned in enumerate(plan.loads)
-            if planned.relation
-        ]
-        fields = {"load": "INTEGER", "part": "INTEGER", "row": "BIGINT"}
-        fields |= typed_fields(plan.table.columns)
-        fields |= {"inside": "BOOLEAN", "faults": FAULTS, "fatal": "BOOLEAN"}
-        save(db, plan.table, " UNION ALL ".join(selects) or no_rows(fields), path)
+        for number, planned in enumerate(plan.loads):
+            if planned.relation:
+                wanted = [(name, columns[n].type) for n, name in planned.columns.items()]
+                found = dict(
+                    zip(planned.columns, convert(db, planned.relation, wanted), strict=True)
+                )
+                source = planned.relation.sql
+                rows.append(_checked(plan, number, source, found, unknown, range(len(columns))))
+                outline.append(
+                    _checked(plan, number, source, found, unknown, sorted(placing) or [0])
+                )
+    fields = {"load": "INTEGER", "part": "INTEGER", "row": "BIGINT", **typed_fields(columns)}
+    nothing = no_rows({**fields, "inside": "BOOLEAN", "faults": FAULTS, "fatal": "BOOLEAN"})
+    return Incoming(*(f"({' UNION ALL '.join(each) or nothing})" for each in (rows, outline)))
 
 
-def distinct_values(path: Path, wanted: list[list[int]]) -> list[str]:
+def distinct_values(incoming: Incoming, wanted: list[list[int]]) -> list[str]:
     """For each list of columns, the tuples that the rows in scope have in them, as JSON."""
     answers = []
     with warm() as db:
         for indexes in wanted:
             columns = ", ".join(f"c{index}" for index in indexes)
-            rows = f"(SELECT DISTINCT {columns} FROM {scan_parquet(path)} WHERE inside)"
+            rows = f"(SELECT DISTINCT {columns} FROM {incoming.outline} WHERE inside)"
             answers.append(one_row(db, as_json(rows, "c", indexes))[0])
     return answers
 
 
 def _checked(
-    db: Connection, plan: Plan, number: int, relation: Relation, unknown: Mapping[int, list[str]]
+    plan: Plan,
+    number: int,
+    source: str,
+    conversions: Mapping[int, Conversion],
+    unknown: Mapping[int, list[str]],
+    indexes: Sequence[int],
 ) -> str:
-    planned, columns = plan.loads[number], plan.table.columns
-    wanted = [(name, columns[index].type) for index, name in planned.columns.items()]
-    conversions = dict(zip(planned.columns, convert(db, relation, wanted), strict=True))
-    read, reasons, values = [], [], []
-    for n, column in enumerate(columns):
-        text = identifier(planned.columns[n]) if n in conversions else "NULL::VARCHAR"
-        read += [f"{_value(planned, n, column, conversions.get(n))} AS v{n}", f"{text} AS t{n}"]
-        reason = _reason(planned, n, column, conversions.get(n), unknown.get(n, []))
-        reasons.append(f"({reason})::VARCHAR AS r{n}")
-        clears = planned.load.on_invalid == "clear_value" and not _vital(planned, n, column)
+    planned = plan.loads[number]
+    read, reasons, values, vital = [], [], [], []
+    for n in indexes:
+        column, conversion = plan.table.columns[n], conversions.get(n)
+        text = identifier(planned.columns[n]) if conversion else "NULL::VARCHAR"
+        read += [f"{_value(planned, n, column, conversion)} AS v{n}", f"{text} AS t{n}"]
+        reasons.append(f"{_reason(planned, n, column, conversion, unknown.get(n, []))} AS r{n}")
+        if column.needed or n in planned.scope:
+            vital.append(f"r{n}")
+        clears = planned.load.on_invalid == "clear_value" and f"r{n}" not in vital
         values.append(f"{f'if(r{n} IS NULL, v{n}, NULL)' if clears else f'v{n}'} AS c{n}")
     # A row whose scope cannot be read is invalid, rather than someone else's.
     unplaced = [f"(v{n} IS NULL AND r{n} IS NOT NULL)" for n in planned.scope]
     inside = " OR ".join([plan.in_scope(planned, "v"), *unplaced])
-    every = range(len(columns))
     faults = ", ".join(
-        f"{{col: {n}, value: coalesce(t{n}, v{n}::VARCHAR), reason: r{n}}}" for n in every
+        f"{{col: {n}, value: coalesce(t{n}, v{n}::VARCHAR), reason: r{n}}}" for n in indexes
     )
-    vital = [f"r{n}" for n, column in enumerate(columns) if _vital(planned, n, column)]
     return f"""
         SELECT {number} AS load, ({SOURCE} + {planned.first_part})::INTEGER AS part,
             {ROW}::BIGINT AS row, {", ".join(values)}, inside,
-            CASE WHEN inside AND coalesce({", ".join(f"r{n}" for n in every)}) IS NOT NULL
+            CASE WHEN inside AND coalesce({", ".join(f"r{n}" for n in indexes)}) IS NOT NULL
                 THEN list_filter([{faults}], lambda fault: fault.reason IS NOT NULL)
             END AS faults,
             coalesce({", ".join([*vital, "NULL"])}) IS NOT NULL AS fatal
         FROM (SELECT *, {inside} AS inside
             FROM (SELECT *, {", ".join(reasons)}
-                FROM (SELECT {SOURCE}, {ROW}, {", ".join(read)} FROM ({relation.sql}))))
+                FROM (SELECT {SOURCE}, {ROW}, {", ".join(read)} FROM ({source}))))
     """
-
-
-def _vital(planned: Planned, index: int, column: Column) -> bool:
-    return column.needed or index in planned.scope
 
 
 def _lacking(planned: Planned, index: int) -> str:
@@ -107,7 +122,7 @@ def _reason(
     missing = (
         [f"WHEN NOT {blank(text)} THEN 'is not ' || {conversion.expected}"] if conversion else []
     )
-    empty = "NULL"
+    empty = "NULL::VARCHAR"
     if column.key:
         empty = "'is empty, but the key needs a value'"
     elif column.required:

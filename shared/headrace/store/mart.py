@@ -59,10 +59,9 @@ def names(columns: Sequence[Column], alias: str = "") -> str:
     return ", ".join(prefix + identifier(column.name) for column in columns)
 
 
-def _listed_in(columns: Sequence[Column], parameter: int) -> str:
+def _tuples(columns: Sequence[Column], parameter: int) -> str:
     fields = ", ".join(f"k{n} {POSTGRES_TYPES[column.type]}" for n, column in enumerate(columns))
-    values = f"SELECT * FROM json_to_recordset(${parameter}::text::json) AS k({fields})"
-    return f"({names(columns, 't')}) IN ({values})"
+    return f"json_to_recordset(${parameter}::text::json) AS k({fields})"
 
 
 async def standing(db: Db, table: Table) -> Standing:
@@ -97,7 +96,8 @@ async def dump(
             tests.append(f"t.{identifier(column.name)} = ANY({array})")
         if selection.columns:
             values.append(selection.values)
-            tests.append(_listed_in(selection.columns, len(values)))
+            wanted = _tuples(selection.columns, len(values))
+            tests.append(f"({names(selection.columns, 't')}) IN (SELECT * FROM {wanted})")
         queries.append(f"{select} WHERE {' AND '.join(tests)}")
     query = " UNION ".join(queries) or select
     if in_order:
@@ -113,12 +113,16 @@ async def last_row_id(db: Db, table: Table) -> int:
 
 async def retire(connection: Connection, table: Table, keys: str, batch_id: UUID) -> None:
     """Move the rows with these keys to the history."""
-    columns = f"{names(table.stored)}, {BATCH_ID}, {ORIGIN}"
+    marks = f"{BATCH_ID}, {ORIGIN}"
+    given = ", ".join(f"k.k{n}" for n in range(len(table.identity)))
     query = f"""
         WITH gone AS (
-            DELETE FROM {live(table)} t WHERE {_listed_in(table.identity, 1)} RETURNING {columns}
+            DELETE FROM {live(table)} t USING {_tuples(table.identity, 1)}
+            WHERE ({names(table.identity, "t")}) = ({given})
+            RETURNING {names(table.stored, "t")}, {marks}
         )
-        INSERT INTO {past(table)} ({columns}, {ENDED_BY}) SELECT *, $2::uuid FROM gone
+        INSERT INTO {past(table)} ({names(table.stored)}, {marks}, {ENDED_BY})
+        SELECT *, $2::uuid FROM gone
     """
     await connection.execute(query, keys, batch_id)
 
@@ -177,14 +181,19 @@ async def overlapping(db: Db, table: Table, batch_id: UUID, others: Sequence[UUI
     return {row[0] for row in await db.fetch(query, batch_id, others)}
 
 
-async def dump_undoing(connection: Connection, table: Table, batch_id: UUID, path: Path) -> None:
-    """For each row that a batch changed: the values before it, those now, and the old origin."""
-    keys = names(table.identity)
-    query = f"""
-        SELECT {names(table.stored, "was")}, {names(table.stored, "t")}, was.{ORIGIN}
-        FROM (SELECT DISTINCT {keys} FROM ({_touched(table, "= $1")}) own) k
-        LEFT JOIN {live(table)} t ON ({names(table.identity, "t")}) = ({names(table.identity, "k")})
-        LEFT JOIN {past(table)} was ON was.{ENDED_BY} = $1
-            AND ({names(table.identity, "was")}) = ({names(table.identity, "k")})
+async def dump_undoing(
+    connection: Connection, table: Table, batch_id: UUID, before: Path, now: Path
+) -> None:
+    """Write the rows that a batch replaced, each with its origin, and the rows that it wrote.
+
+    A row that it wrote has another batch's id if it was changed later, and then restored.
     """
-    await connection.copy_from_query(query, batch_id, output=path, format="csv")
+    columns, keys = names(table.stored), names(table.identity)
+    replaced = f"SELECT {columns}, {ORIGIN} FROM {past(table)} WHERE {ENDED_BY} = $1"
+    await connection.copy_from_query(replaced, batch_id, output=before, format="csv")
+    written = f"""
+        SELECT {columns} FROM {live(table)} WHERE {BATCH_ID} = $1
+        UNION ALL SELECT {columns} FROM {live(table)}
+        WHERE ({keys}) IN (SELECT {keys} FROM {past(table)} WHERE {BATCH_ID} = $1)
+    """
+    await connection.copy_from_query(written, batch_id, output=now, format="csv")
