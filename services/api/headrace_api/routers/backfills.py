@@ -1,0 +1,151 @@
+"""Starts, lists, watches and cancels backfills."""
+
+import json
+import time
+from collections import Counter
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from asyncpg import Record
+from fastapi import APIRouter, Header, Query
+from pydantic import BaseModel, BeforeValidator, Field
+
+from headrace.access.caller import Caller
+from headrace.errors import NotFound
+from headrace.executions.backfill_requests import BackfillRequest, request_backfill
+from headrace.executions.backfills import cancel_backfill as cancel
+from headrace.executions.start import once_for
+from headrace.model.ids import parse_id
+from headrace.model.states import Status
+from headrace.store import backfills, signals
+from headrace.store.backfill_views import BackfillFilter, find_backfills
+from headrace.store.database import Db, despite_races
+from headrace.store.pipelines import get_pipeline
+from headrace_api.context import Parts, Server, SignedIn
+from headrace_api.paging import Page, Paging, WholePaging
+
+router = APIRouter(tags=["backfills"])
+
+Wait = Annotated[float, Query(ge=0, le=300, description="Wait this many seconds for it to end.")]
+_RunNumber: Any = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class BackfillView(BaseModel):
+    id: UUID
+    pipeline: str
+    version: int
+    origin: str
+    executed_by: str
+    variable: str | None
+    variables: dict[str, Any]
+    priority: int
+    concurrency: int
+    on_failure: str
+    status: Status
+    error: str | None
+    total: int
+    counts: dict[str, int]
+    """Its runs, by the status of their executions. Those that have none are `NOT_STARTED`."""
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class RunView(BaseModel):
+    number: int
+    value: Any
+    """One of the values, or the first day of a period."""
+    execution_id: UUID | None
+    status: Status | None
+    error: str | None
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+def _view(row: Record) -> BackfillView:
+    left = Counter(NOT_STARTED=row["total"] - row["started"])
+    return BackfillView(**row, counts=Counter(row["results"]) + Counter(row["open"]) + left)
+
+
+async def _visible(db: Db, caller: Caller, id: str) -> UUID:
+    backfill_id = parse_id(id, "backfill")
+    if not await find_backfills(db, caller, BackfillFilter(id=backfill_id), None, 1):
+        raise NotFound(f"There is no backfill '{backfill_id}'.")
+    return backfill_id
+
+
+async def _show_within(server: Parts, backfill_id: UUID, seconds: float) -> BackfillView:
+    deadline = time.monotonic() + seconds
+    with server.watcher.watch(backfill_id, signals.SETTLED) as watch:
+        while True:
+            (view,) = map(_view, await backfills.views(server.pool, [backfill_id]))
+            left = deadline - time.monotonic()
+            if view.status.final or left <= 0 or server.watcher.closing:
+                return view
+            await watch.wait(left)
+
+
+@router.post("/pipelines/{code}/backfills", status_code=201)
+async def start_backfill(
+    code: str,
+    request: BackfillRequest,
+    server: Server,
+    caller: SignedIn,
+    wait: Wait = 0,
+    idempotency_key: Annotated[str | None, Header(max_length=1000)] = None,
+) -> BackfillView:
+    """Run the current version for each value or period. Every run is checked before any starts."""
+    pipeline = await get_pipeline(server.pool, code)
+    once = None
+    if idempotency_key:
+        body = json.dumps(dict(request), sort_keys=True, default=str)
+        once = once_for("backfill request", caller.id, pipeline.id, idempotency_key, request=body)
+    backfill_id = await request_backfill(
+        server.pool, server.plans, server.settings, pipeline, caller, request, once
+    )
+    return await _show_within(server, backfill_id, wait)
+
+
+@router.get("/backfills")
+async def list_backfills(
+    server: Server,
+    caller: SignedIn,
+    paging: Paging,
+    pipeline: str | None = None,
+    status: Annotated[Status, BeforeValidator(str.upper)] | None = None,
+) -> Page[BackfillView]:
+    """Newest first."""
+    wanted = BackfillFilter(pipeline=pipeline, status=status)
+    ids = await find_backfills(server.pool, caller, wanted, paging.after(UUID), paging.fetch)
+    rows = await backfills.views(server.pool, ids)
+    return paging.page(rows, key=lambda row: str(row["id"]), item=_view)
+
+
+@router.get("/backfills/{id}")
+async def show_backfill(id: str, server: Server, caller: SignedIn, wait: Wait = 0) -> BackfillView:
+    return await _show_within(server, await _visible(server.pool, caller, id), wait)
+
+
+@router.get("/backfills/{id}/runs")
+async def list_backfill_runs(
+    id: str, server: Server, caller: SignedIn, paging: WholePaging
+) -> Page[RunView]:
+    """Each value or period in order, with its execution once it has one."""
+    backfill_id, after = await _visible(server.pool, caller, id), paging.after(_RunNumber) or 0
+    rows = await backfills.run_views(server.pool, backfill_id, after, paging.fetch)
+    return paging.page(rows, key=lambda row: row["number"], item=lambda row: RunView(**row))
+
+
+@router.post("/backfills/{id}/cancel")
+async def cancel_backfill(
+    id: str, server: Server, caller: SignedIn, wait: Wait = 0
+) -> BackfillView:
+    """Cancel the runs that are under way, and start no other."""
+    backfill_id = await _visible(server.pool, caller, id)
+
+    async def stop() -> None:
+        async with server.pool.acquire() as connection, connection.transaction():
+            await cancel(connection, backfill_id, f"Cancelled by {caller.name}")
+
+    await despite_races(stop)
+    return await _show_within(server, backfill_id, wait)

@@ -1,0 +1,205 @@
+"""Backfills and their runs. Whoever changes either holds the backfill's row lock."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from asyncpg import Record
+
+from headrace.errors import NotFound
+from headrace.model.states import Status
+from headrace.store import signals
+from headrace.store.database import Connection, Db
+from headrace.store.executions import Once
+
+TRIGGER = "backfill"
+"""Of its executions, and the word that tells the scheduler to look at backfills."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backfill:
+    id: UUID
+    pipeline_id: int
+    pipeline: str
+    version_id: int
+    origin: str
+    executed_by: int
+    variable: str | None
+    variables: dict[str, Any]
+    priority: int
+    concurrency: int
+    on_failure: Literal["stop", "continue"]
+    total: int
+    status: Status = Status.RUNNING
+    error: str | None = None
+    started: int = 0
+    results: Mapping[str, int] = field(default_factory=dict)
+    """How many runs are known to have ended, by final state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    number: int
+    """From 1."""
+    value: Any
+    """One of the values, or the first day of a period."""
+    scheduled_for: datetime | None = None
+
+
+# The runs of the backfill `b` that have been started and not yet counted.
+_OPEN = """
+    SELECT r.number, r.execution_id, e.status, e.finished_at
+    FROM backfill_runs r,
+        LATERAL (SELECT status, finished_at FROM executions WHERE id = r.execution_id LIMIT 1) e
+    WHERE r.backfill_id = b.id AND r.execution_id IS NOT NULL AND r.result IS NULL
+"""
+
+
+async def wake_scheduler(db: Db) -> None:
+    await signals.send(db, (signals.SCHEDULER, [TRIGGER]))
+
+
+async def add_backfill(
+    connection: Connection, new: Backfill, runs: Sequence[Run], once: Once | None
+) -> bool:
+    """False if `once` has been used."""
+    added = await connection.fetchval(
+        """
+        INSERT INTO backfills (id, pipeline_id, version_id, origin, executed_by, variable,
+            variables, priority, concurrency, on_failure, total, once_key, once_digest)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+        ON CONFLICT (once_key) DO NOTHING RETURNING true
+        """,
+        *(new.id, new.pipeline_id, new.version_id, new.origin, new.executed_by, new.variable),
+        *(new.variables, new.priority, new.concurrency, new.on_failure, new.total),
+        *(once and once.key, once and once.digest),
+    )
+    if added:
+        await connection.execute(
+            """
+            INSERT INTO backfill_runs (backfill_id, number, value, scheduled_for)
+            SELECT $1, number, value::json, scheduled_for
+            FROM unnest($2::int[], $3::text[], $4::timestamptz[]) run (number, value, scheduled_for)
+            """,
+            new.id,
+            *zip(*((r.number, json.dumps(r.value), r.scheduled_for) for r in runs), strict=True),
+        )
+        await wake_scheduler(connection)
+    return bool(added)
+
+
+async def added_once(db: Db, key: bytes) -> tuple[UUID, bytes] | None:
+    """The backfill that used this key, and the digest of its request."""
+    row = await db.fetchrow("SELECT id, once_digest FROM backfills WHERE once_key = $1", key)
+    return (row[0], row[1]) if row else None
+
+
+async def needing_a_step(db: Db) -> list[UUID]:
+    """Those with a run that has ended, with none under way, or with room for more."""
+    rows = await db.fetch(
+        f"""
+        SELECT b.id FROM backfills b, LATERAL (
+            SELECT count(*) AS runs, count(finished_at) AS ended FROM ({_OPEN}) open
+        ) open
+        WHERE b.finished_at IS NULL AND (
+            open.ended > 0 OR open.runs = 0
+            OR open.runs < b.concurrency AND b.started < b.total AND b.error IS NULL
+        )
+        ORDER BY b.id
+        """
+    )
+    return [row[0] for row in rows]
+
+
+async def lock_backfill(connection: Connection, backfill_id: UUID) -> Backfill:
+    row = await connection.fetchrow(
+        """
+        SELECT *, (SELECT code FROM pipelines WHERE id = pipeline_id) AS pipeline
+        FROM backfills WHERE id = $1 FOR NO KEY UPDATE
+        """,
+        backfill_id,
+    )
+    if row is None:
+        raise NotFound(f"There is no backfill '{backfill_id}'.")
+    fields: dict[str, Any] = {name: row[name] for name in Backfill.__slots__}
+    fields["status"] = Status(row["status"])
+    return Backfill(**fields)
+
+
+async def save_backfill(connection: Connection, backfill: Backfill) -> None:
+    await connection.execute(
+        """
+        UPDATE backfills SET status = $2, error = $3, started = $4, results = $5,
+            finished_at = CASE WHEN $6 THEN clock_timestamp() END
+        WHERE id = $1
+        """,
+        *(backfill.id, backfill.status, backfill.error, backfill.started, backfill.results),
+        backfill.status.final,
+    )
+
+
+async def close_ended_runs(connection: Connection, backfill_id: UUID) -> dict[UUID, Status]:
+    """The status of each run that was open. Those that are final are not given again."""
+    rows = await connection.fetch(
+        f"""
+        WITH open AS (
+            SELECT open.* FROM (SELECT $1::uuid AS id) b, LATERAL ({_OPEN}) open
+        ), closed AS (
+            UPDATE backfill_runs r SET result = (SELECT status FROM open WHERE number = r.number)
+            WHERE backfill_id = $1
+                AND number = ANY (ARRAY(SELECT number FROM open WHERE finished_at IS NOT NULL))
+        )
+        SELECT execution_id, status FROM open
+        """,
+        backfill_id,
+    )
+    return {row[0]: Status(row[1]) for row in rows}
+
+
+async def runs_after(db: Db, backfill_id: UUID, number: int, limit: int) -> list[Run]:
+    rows = await db.fetch(
+        """
+        SELECT number, value, scheduled_for FROM backfill_runs
+        WHERE backfill_id = $1 AND number > $2 ORDER BY number LIMIT $3
+        """,
+        *(backfill_id, number, limit),
+    )
+    return [Run(*row) for row in rows]
+
+
+async def set_execution(db: Db, backfill_id: UUID, number: int, execution_id: UUID) -> None:
+    await db.execute(
+        "UPDATE backfill_runs SET execution_id = $3 WHERE backfill_id = $1 AND number = $2",
+        *(backfill_id, number, execution_id),
+    )
+
+
+async def views(db: Db, ids: Sequence[UUID]) -> list[Record]:
+    """Newest first. `open` holds the status of each run that `results` does not count yet."""
+    return await db.fetch(
+        f"""
+        SELECT b.id, p.code AS pipeline, v.number AS version, b.origin, u.name AS executed_by,
+            b.variable, b.variables, b.priority, b.concurrency, b.on_failure, b.status, b.error,
+            b.total, b.started, b.results, b.created_at, b.finished_at,
+            ARRAY(SELECT status FROM ({_OPEN}) open) AS open
+        FROM backfills b JOIN pipelines p ON p.id = b.pipeline_id
+        JOIN versions v ON v.id = b.version_id JOIN users u ON u.id = b.executed_by
+        WHERE b.id = ANY ($1) ORDER BY b.id DESC
+        """,
+        ids,
+    )
+
+
+async def run_views(db: Db, backfill_id: UUID, after: int, limit: int) -> list[Record]:
+    return await db.fetch(
+        """
+        SELECT r.number, r.value, r.execution_id, coalesce(r.result, e.status) AS status, e.error,
+            e.started_at, e.finished_at
+        FROM backfill_runs r LEFT JOIN executions e ON e.id = r.execution_id
+        WHERE r.backfill_id = $1 AND r.number > $2 ORDER BY r.number LIMIT $3
+        """,
+        *(backfill_id, after, limit),
+    )
