@@ -33,6 +33,7 @@ SAME = {
     "padded title": "Weekly cases,,\n,,\nid,name,n\n1,Zoë,5\n2,Bob,\n",
     "title with a comma": "Cases, by week\n\nid;name;n\n1;Zoë;5\n2;Bob;\n",
     "export details": "Report,Cases\nExported,2026-01-05\n\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "group names": "Person,,\nid,name,n\n1,Zoë,5\n2,Bob,\n",
     "separator line": "sep=;\nid;name;n\n1;Zoë;5\n2;Bob;\n",
 }
 
@@ -123,6 +124,18 @@ def test_the_header_and_the_footer_can_be_given(jobs, header):
     text = 'x,y,z\nunit,kg,kg\na,b\n1,NA\n\nTotal,1\n"Source:\n\nus"\n\n'
     table = jobs.read(text, header=header, skip_footer=2, null_values=["NA"])
     assert (table.columns, table.rows) == (["a", "b"], [("1", None)])
+
+
+def test_names_of_groups_above_the_header_are_passed_over(jobs):
+    assert jobs.read("Who,,What,\na,b,c,d\nx,y,1,2\n").columns == ["a", "b", "c", "d"]
+    assert jobs.read(",a,b\nx,y,z\nw,1,2\n").columns == ["column_1", "a", "b"]
+
+
+def test_a_row_of_totals_is_not_taken_for_data_unasked(jobs):
+    text = "place,n\nA,1\nB,2\n\nTOTAL,3\n,\n"
+    assert "row 5 starts with 'TOTAL'" in failure(jobs.read, text)
+    assert [jobs.read(text, skip_footer=n).unit.rows for n in (0, 1)] == [3, 2]
+    assert jobs.read("sex,n\nF,1\nTotal,1\nF,2\nTotal,2\n").unit.rows == 4
 
 
 def test_a_header_that_is_not_there_is_an_error(jobs):

@@ -14,6 +14,7 @@ RECORDS = '{"id": 9007199254740993, "n": 1.230}', '{"ID": "007", "at": {"x": tru
         ("a.json", '{{"pages": [{{"r": [{}]}}, {{"r": [{}]}}]}}', {"path": "$.pages[*].r"}),
         ("a.jsonl", "{}\r\n\r\n{}", {}),
         ("a.json", "{}\n{}\n", {}),
+        ("a.jsonl", "[\n{},\n{}]", {}),
     ],
 )
 def test_json_records_keep_every_digit_and_every_field(jobs, name, text, options):

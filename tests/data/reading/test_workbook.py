@@ -2,6 +2,7 @@ import io
 import zipfile
 from datetime import date, datetime, time
 
+import openpyxl
 import pytest
 import xlsxwriter
 
@@ -83,6 +84,19 @@ def test_one_of_several_sheets_must_be_chosen(jobs):
 def test_empty_and_hidden_sheets_need_no_choice(jobs):
     book = workbook(Empty=[], Data=[["n"], [1]], Lists=[["x"]], hidden=["Lists"])
     assert jobs.read(book).rows == [("1",)]
+    book = workbook(Intro=[["Fill in one row for each week."]], Data=[["n"], [1]], Notes=[["x"]])
+    assert jobs.read(book).rows == [("1",)]
+
+
+def test_a_formula_that_was_never_calculated_is_not_an_empty_cell(jobs):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in ([None, "a", "b"], [None, 1, 2], [None, 3, "=B3*2"]):
+        book.active.append(row)
+    book.save(file)
+    assert "row 3, column 'b': the formula has no saved result" in failure(
+        jobs.read, file.getvalue()
+    )
+    assert jobs.read(file.getvalue(), skip_footer=1).rows == [("1", "2")]
 
 
 def test_sheets_that_disagree_on_a_header_are_doubtful(jobs):

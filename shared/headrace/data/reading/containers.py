@@ -41,7 +41,7 @@ def format_of(document: Document, given: str | None) -> str:
         )
     suffix = PurePosixPath(document.name).suffix.lower()
     if suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[suffix]
+        return "json" if text.startswith(b"[") else _BY_SUFFIX[suffix]
     if text.startswith(b"<?xml"):
         return "xml"
     return "json" if b"".join(text.split()).startswith((b'{"', b'[{"')) else "csv"

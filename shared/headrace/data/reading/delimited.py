@@ -75,7 +75,7 @@ def _copy_body(
                 raise too_long(document.name)
             _refuse_nul(chunk, document, reading.options.encoding)
             chunk = held + chunk + ("" if chunk.endswith("\n") else "\n")
-            cut = _start_of_footer(chunk, reading.options.skip_footer, blanks)
+            cut = _start_of_footer(chunk, reading.options.skip_footer or 0, blanks)
             chunk, held = chunk[:cut], chunk[cut:]
             copy.write(blank_line.sub(stand_in, "\n" + chunk).encode()[1:])
     return stand_ins

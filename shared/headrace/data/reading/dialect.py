@@ -89,7 +89,7 @@ def _layout(lines: Sequence[str], delimiter: str, options: ReadOptions, name: st
     index = header_index(rows, options.header, name)
     headers = (options.header and options.header.names) or rows[index]
     body = [row for row in rows[index + 1 :] if extent(row)]
-    width = _width(headers, body[: max(len(body) - options.skip_footer, 1)])
+    width = _width(headers, body[: max(len(body) - (options.skip_footer or 0), 1)])
     fitting = [len(row) == width for row in body] or [True]
     agreement = sum(fitting) / len(fitting) if fitting[0] else 0
     line = sample[index][0] if index >= 0 else 0

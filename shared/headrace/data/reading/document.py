@@ -28,6 +28,7 @@ class Reading:
     """A folder that is removed when the reading ends."""
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
     def new_path(self) -> Path:
         return self.scratch / uuid4().hex

@@ -43,7 +43,7 @@ def read_files(
             unit = replace(unit, key=str(Path(unit.key).rename(target)))
         else:
             unit = write(db, _stacked(db, [part.relation for part in parts], reading), target)
-    return Outcome(unit, reading.notes, reading.warnings, list(_disagreements(unit)))
+    return Outcome(unit, reading.notes, reading.warnings, [*reading.doubts, *_disagreements(unit)])
 
 
 def _parts(db: Connection, document: Document, reading: Reading) -> Iterator[Part]:

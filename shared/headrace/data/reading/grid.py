@@ -16,6 +16,7 @@ from headrace.data.engine import (
 )
 from headrace.data.reading.document import CHUNK, Reading
 from headrace.data.reading.options import ReadOptions
+from headrace.data.reading.totals import totals_row
 from headrace.data.relation import Relation, copy, distinct_names, parquet, stored, title
 from headrace.errors import JobFailed
 from headrace.model.fields import shown
@@ -59,7 +60,11 @@ def spelled(headers: Sequence[str], width: int, options: ReadOptions) -> list[Sp
 
 
 def store(db: Connection, grid: Grid, reading: Reading) -> Part:
-    return _without_empties(db, text_unit(db, grid, reading), reading)
+    unit = text_unit(db, grid, reading)
+    part = _without_empties(db, unit, reading)
+    if reading.options.skip_footer is None and grid.source.counts == "row":
+        reading.doubts.extend(totals_row(db, part.relation, grid.first_row + unit.rows - 1))
+    return part
 
 
 def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
@@ -155,7 +160,7 @@ def _unused(db: Connection, whole: Relation, reading: Reading) -> set[str]:
         # A first column without a name is how pandas and R write their row labels.
         if row is not None and name != whole.columns[0]:
             reading.warnings.append(
-                f"{title(source)}, row {row} has a value under no header. Check that the row has "
-                f"not shifted; the column is read as {shown(name)}."
+                f"{title(source)}, row {row} has a value under no header. The column is read as "
+                f"{shown(name)}; check that the row has not shifted, or set `header`."
             )
     return {name for name, row in rows.items() if row is None}

@@ -66,6 +66,8 @@ def _guess(rows: Sequence[Row], place: str) -> int:
 
 def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool) -> bool:
     """Whether `row` is the header. A mistake would lose the rows above, so doubt means no."""
+    if below and _names_groups(above[-1], row, below[0]) and all(map(_is_caption, above[:-1])):
+        return True
     if any(extent(earlier) >= extent(row) for earlier in above):
         return False
     cells = _filled(row)
@@ -82,6 +84,17 @@ def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool
     widest = max(map(extent, below))
     is_words = not any(map(_NUMBER_OR_DATE.fullmatch, cells))
     return after_gap and is_words and len(cells) >= widest
+
+
+def _names_groups(upper: Row, row: Row, lower: Row) -> bool:
+    """Whether `upper`, with its gaps, only names groups of the columns that `row` names."""
+    cells = _filled(row)
+    return (
+        len(upper) == len(row)
+        and len(_filled(upper)) + 2 <= len(cells) == extent(row)
+        and not any(map(_NUMBER_OR_DATE.fullmatch, cells))
+        and any(map(_NUMBER_OR_DATE.fullmatch, _filled(lower)))
+    )
 
 
 def _filled(row: Row) -> list[str]:

@@ -62,9 +62,11 @@ def _values(text: str, name: str, lines_before: int) -> Iterator[Any]:
         try:
             value, position = _DECODER.raw_decode(text, space.end())
         except json.JSONDecodeError as error:
+            near = " ".join(text[max(error.pos - 20, 0) : error.pos + 20].split())
             raise JobFailed(
                 f"{name}, line {lines_before + error.lineno}, character {error.colno}: this is not "
-                f"valid JSON ({error.msg}). Correct it, or check that the file is complete."
+                f"valid JSON ({error.msg}, near {shown(near)}). JSON allows no comments and no "
+                "comma after the last item; also check that the file is complete."
             ) from None
         except _RepeatedKey as key:
             line = lines_before + text.count("\n", 0, space.end()) + 1

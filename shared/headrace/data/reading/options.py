@@ -73,8 +73,9 @@ class ReadOptions(Strict):
     """What separates values. Comma, semicolon, tab and bar are recognised without it."""
     header: Header | None = None
     """Where the names of the columns are. Without it, a title above them is passed over."""
-    skip_footer: NonNegativeInt = 0
-    """How many rows at the end, not counting empty ones, are not data."""
+    skip_footer: NonNegativeInt | None = None
+    """How many rows at the end, not counting empty ones, are not data. With 0, even a row of
+    totals is."""
     sheet: Annotated[OneOrMany[Text], Field(min_length=1)] | None = None
     """A sheet's name or number, a list of them, or `"*"` for all visible sheets."""
     sheet_column: Label | None = None

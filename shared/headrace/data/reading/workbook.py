@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
@@ -10,6 +11,7 @@ from typing import Any
 from headrace.data.engine import Connection
 from headrace.data.reading.cells import CellWriter, Fraction
 from headrace.data.reading.document import Document, Reading
+from headrace.data.reading.formulas import uncalculated
 from headrace.data.reading.grid import Grid, Part, spelled, store
 from headrace.data.reading.header import extent, header_index, sample_size
 from headrace.data.relation import fold, title
@@ -17,9 +19,14 @@ from headrace.errors import JobFailed, nearest
 from headrace.model.fields import shown
 from headrace.model.units import Source
 
+_NOTES = re.compile(r"read[ _-]?me|notes?|instructions?|about|info|help", re.IGNORECASE)
+
 
 class _ErrorCell(str):
     __slots__ = ()
+
+
+_NO_RESULT = _ErrorCell("=")
 
 
 def read_workbook(db: Connection, document: Document, reading: Reading) -> Iterator[Part]:
@@ -27,9 +34,9 @@ def read_workbook(db: Connection, document: Document, reading: Reading) -> Itera
 
     try:
         with document.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for sheet in _chosen(book, document.name, reading.options.sheet):
+            for sheet in _chosen(book, document.name, reading):
                 source = Source(document.name, sheet.name)
-                yield store(db, _grid(sheet, source, reading), reading)
+                yield store(db, _grid(sheet, document, source, reading), reading)
     except PasswordError:
         raise JobFailed(f"{document.name} has a password. Save it without one.") from None
     except CalamineError as error:
@@ -39,12 +46,13 @@ def read_workbook(db: Connection, document: Document, reading: Reading) -> Itera
         ) from None
 
 
-def _chosen(book: Any, name: str, wanted: Sequence[str] | None) -> Iterator[Any]:
+def _chosen(book: Any, name: str, reading: Reading) -> Iterator[Any]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     def opened(sheet: str) -> Any:
         return book.get_sheet_by_name(sheet, load_merged_cells=False)
 
+    wanted = reading.options.sheet
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted and wanted != ["*"]:
         names = [sheet.name for sheet in sheets]
@@ -54,13 +62,27 @@ def _chosen(book: Any, name: str, wanted: Sequence[str] | None) -> Iterator[Any]
     filled = (sheet for sheet in map(opened, visible) if sheet.start is not None)
     if (first := next(filled, None)) is None:
         raise JobFailed(f"{name} is empty: no visible sheet has a value.")
-    if not wanted and next(filled, None) is not None:
-        raise JobFailed(
-            f"{name} has several sheets: {', '.join(map(shown, visible))}. Set `sheet` to one of "
-            'them, or to "*" for all.'
-        )
-    yield first
-    yield from filled
+    if wanted:
+        yield first
+        yield from filled
+    elif (second := next(filled, None)) is None:
+        yield first
+    else:
+        tables = (sheet for sheet in chain([first, second], filled) if not _is_notes(sheet))
+        if len(found := list(islice(tables, 2))) != 1:
+            raise JobFailed(
+                f"{name} has several sheets: {', '.join(map(shown, visible))}. Set `sheet` to one "
+                'of them, or to "*" for all.'
+            )
+        reading.notes.append(f"{name}: only the sheet {shown(found[0].name)} holds a table.")
+        yield found[0]
+
+
+def _is_notes(sheet: Any) -> bool:
+    """A short sheet of one column that says that it is notes, or starts with a sentence."""
+    if sheet.width > 1 or sheet.height > 100:
+        return False
+    return bool(_NOTES.fullmatch(sheet.name)) or len(str(sheet.to_python()[0][0]).split()) > 3
 
 
 def _sheet_name(wanted: str, names: Sequence[str], file: str) -> str:
@@ -71,20 +93,31 @@ def _sheet_name(wanted: str, names: Sequence[str], file: str) -> str:
     return known[fold(wanted)]
 
 
-def _grid(sheet: Any, source: Source, reading: Reading) -> Grid:
+def _grid(sheet: Any, document: Document, source: Source, reading: Reading) -> Grid:
     options, place = reading.options, title(source)
-    cells = sheet.iter_rows(preserve_errors=True) if sheet.start else ()
-    rows = ([cell if type(cell) is str else _text(cell) for cell in row] for row in cells)
+    rows = _rows(sheet, document)
     sample = list(islice(rows, sample_size(options.header)))
     index = header_index(sample, options.header, place)
     if options.header is None and any(map(extent, sample[:index])):
         reading.notes.append(f"{place}: the header is in row {index + 1}.")
     headers = (options.header and options.header.names) or sample[index]
-    body = _without_footer(chain(sample[index + 1 :], rows), options.skip_footer)
+    body = _without_footer(chain(sample[index + 1 :], rows), options.skip_footer or 0)
     writer, path = CellWriter(options, place), reading.new_path()
     writer.write(_without_errors(body, headers, index + 2, place, options.null_values), path)
     spellings = writer.settled(spelled(headers, max(writer.width, len(headers)), options))
     return Grid(path, source, spellings, index + 2, uneven=True)
+
+
+def _rows(sheet: Any, document: Document) -> Iterator[list[str]]:
+    if sheet.start is None:
+        return
+    formulas = uncalculated(document.path, sheet.name)
+    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+        row = [cell if type(cell) is str else _text(cell) for cell in cells]
+        for column in formulas.get(number, ()):
+            if 0 <= (index := column - sheet.start[1]) < len(row):
+                row[index] = _NO_RESULT
+        yield row
 
 
 def _without_footer(rows: Iterable[list[str]], count: int) -> Iterator[list[str]]:
@@ -106,11 +139,15 @@ def _without_errors(
             for index, cell in enumerate(row):
                 if type(cell) is _ErrorCell and cell not in nulls:
                     header = headers[index].strip() if index < len(headers) else ""
-                    raise JobFailed(
-                        f"{place}, row {number}, column {shown(header or index + 1)}: the cell "
-                        f"holds the error {cell}. Correct it, or list it in `null_values`."
-                    )
+                    at = f"{place}, row {number}, column {shown(header or index + 1)}"
+                    raise JobFailed(f"{at}: {_fault(cell)}")
         yield row
+
+
+def _fault(cell: _ErrorCell) -> str:
+    if cell is _NO_RESULT:
+        return "the formula has no saved result. Open the workbook in a spreadsheet, and save it."
+    return f"the cell holds the error {cell}. Correct it, or list it in `null_values`."
 
 
 def _text(cell: Any) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from headrace.data.reading.document import Document, Reading
@@ -77,6 +78,7 @@ def _forget(element: Any) -> None:
         del element.getparent()[0]
 
 
+@lru_cache(maxsize=1024)
 def _local(tag: Any) -> str:
     return str(tag).rpartition("}")[2]
 
@@ -91,7 +93,8 @@ def _repeating(document: Document, reading: Reading) -> _Path:
             parents.add(path[:-1])
             if element.attrib and not (element.text or "").strip():
                 parents.add(path)
-            _forget(element)
+            if path in parents or not counts[path] % 1000:
+                _forget(element)
     records = [path for path in counts if path in parents] or list(counts)
     if repeated := [path for path in records if counts[path] > 1]:
         found = [path for path in repeated if not any(_inside(path, other) for other in repeated)]

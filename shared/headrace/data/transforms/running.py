@@ -35,7 +35,6 @@ def run_steps(work: Transformation, target: Path) -> Outcome:
             try:
                 with plain_errors():
                     table = step.apply(table, bench)
-                    db.execute(f"DESCRIBE {table.sql}")
             except JobFailed as error:
                 raise JobFailed(f"{place}: {error}") from None
             warnings += [f"{place}: {warning}" for warning in bench.warnings]
