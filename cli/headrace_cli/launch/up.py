@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection, HTTPException
 
 from headrace_cli.home import Home, write_private
+from headrace_cli.launch.keys import home_keys
 from headrace_cli.launch.leftovers import end_leftovers
 from headrace_cli.launch.ports import LOOPBACK, reserve
 from headrace_cli.launch.postgres import PrivatePostgres
@@ -64,6 +65,7 @@ def _environment(home: Home, port: int, stores: Mapping[str, Store]) -> dict[str
         **{variable: store.url for variable, store in stores.items()},
         "HEADRACE_HOME": str(home.path),
         "HEADRACE_PORT": str(port),
+        "HEADRACE_SECRET_KEYS": os.environ.get("HEADRACE_SECRET_KEYS") or ",".join(home_keys(home)),
         "HEADRACE_STAGING": os.environ.get("HEADRACE_STAGING") or str(home.path / "staging"),
     }
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
+from headrace.connections.declaration import OpenConnection
 from headrace.data.staging import Staging
 from headrace.data.workspace import Workspace
 from headrace.definition.schema import Stage
@@ -24,6 +25,7 @@ from headrace.store.globals import all_globals
 from headrace.store.jobs import read_records
 from headrace_worker.journal import Journal, brief
 from headrace_worker.log_limits import LogLimits
+from headrace_worker.secrecy import Secrecy
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,8 @@ class Attempt:
         self.plan = plan
         self.journal = journal
         self.orders = orders
+        self.secrecy = Secrecy(parts.settings, journal.masker)
+        self.connections: dict[str, OpenConnection[Any]] = {}
         self.workspace = Workspace(parts.staging, execution.id, self.number)
         self.records: dict[tuple[str, int], JobRecord] = {}
         self.logs = LogLimits(parts.settings, {}, journal.log)
@@ -91,11 +95,14 @@ class Attempt:
         pool, execution = self.parts.pool, self.execution
         if self.number > 1 or execution.first_started_at:
             records = await read_records(pool, execution.id, with_items=True)
-            self.records = {(record.name, record.item): record for record in records}
+            revealed = map(self.secrecy.concealer.reveal_record, records)
+            self.records = {(record.name, record.item): record for record in revealed}
             used = await log_sizes(pool, execution.id)
             self.logs = LogLimits(self.parts.settings, used, self.journal.log)
         if "globals" in self.plan.roots:
             self.scope["globals"] = await all_globals(pool)
+        self.scope["secrets"] = await self.secrecy.named(pool, self.plan.secrets)
+        self.scope["vars"] = await self.secrecy.variables(pool, execution)
         self.scope["files"] = dict.fromkeys(self.plan.definition.files) | {
             name: {"input": name, "name": file.name, "size": file.size}
             for name, file in execution.files.items()
@@ -110,12 +117,13 @@ class Attempt:
         return record
 
     def save(self, record: JobRecord) -> None:
-        self.journal.save(record)
+        self.journal.save(self.secrecy.concealer.conceal_record(record))
         if record.item == WHOLE_JOB and record.name in self.scope["jobs"]:
             self._show(record)
 
     def conclude(self, record: JobRecord, status: JobStatus, error: str | None = None) -> None:
         """Give a job or an item its final state."""
+        error = error and self.secrecy.masker.mask(error)
         record.status, record.error = status, error and brief(error)
         record.finished_at, record.waiting, record.retry_at, record.items = now(), False, None, None
         self.save(record)

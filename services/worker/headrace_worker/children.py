@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import UUID
 
+from headrace.definition.pipeline import choose_origin
 from headrace.errors import Cancelled, JobFailed
 from headrace.executions import start as starting
 from headrace.executions.cancel import cancel
@@ -12,9 +14,11 @@ from headrace.model.reports import JobRecord
 from headrace.model.states import Status
 from headrace.planning.plan import PlannedJob
 from headrace.store import executions, transitions, users
-from headrace.store.database import patiently
+from headrace.store.database import Connection, patiently
 from headrace.store.pipelines import get_pipeline
+from headrace.store.secrets import save_variables
 from headrace_worker.attempt import Attempt
+from headrace_worker.secrecy import SEALED_VARIABLES
 
 _SWEEP_SECONDS = 5
 
@@ -51,9 +55,30 @@ async def start(
                 once=starting.once_for("child", parent.id, record.name, record.item, record.tries),
                 lineage=starting.Lineage(ancestors, record.name, is_cleanup),
             )
+            if attempt.secrecy.masker.mask_value(request.variables) is not request.variables:
+                return await _start_with_secrets(connection, attempt, order)
             return await starting.start(connection, parts.plans, order)
 
     return await patiently(add)
+
+
+async def _start_with_secrets(db: Connection, attempt: Attempt, order: starting.Order) -> UUID:
+    """The child's row gets masked variables, also where a default has drawn on a secret."""
+    plans = attempt.parts.plans
+    child = await starting.prepare(db, plans, order)
+    declared = (await plans.get(db, child.version_id)).definition.variables
+    fixed = choose_origin(order.pipeline.origins, child.origin).variables
+    values = {name: value for name, value in child.variables.items() if name not in fixed}
+    shown, sealed = attempt.secrecy.concealer.conceal_variables(declared, values)
+    order = replace(
+        order,
+        request=order.request.model_copy(update={"variables": values | shown}),
+        trigger_data={SEALED_VARIABLES: str(order.id)} if sealed else {},
+    )
+    child_id = await starting.start(db, plans, order)
+    if sealed and child_id == order.id:
+        await save_variables(db, child_id, sealed)
+    return child_id
 
 
 async def outcome(attempt: Attempt, child_id: UUID) -> ChildOutcome:

@@ -3,8 +3,10 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from uuid import UUID
 
+from headrace.access.masking import Masker
 from headrace.model.reports import LOG, Ending, Entry, JobRecord, Pause, Report, dump_record
 from headrace.model.scalars import storable
 from headrace.model.states import Level
@@ -28,6 +30,8 @@ class Journal:
         self.unrecorded: deque[Report] = deque()
         self.message_ids: dict[int, bytes] = {}
         """Where in the stream each unrecorded report was last put."""
+        self.masker = Masker()
+        """Events and the ending pass through it here. Logs and records arrive masked."""
         self._on_news = on_news
         self._open = Report(execution_id, attempt, 1)
         self._open_jobs: dict[tuple[str, int], str] = {}
@@ -45,7 +49,7 @@ class Journal:
     def event(
         self, type: str, message: str, level: Level = Level.INFO, job: str | None = None
     ) -> None:
-        self._open.entries.append(Entry(type, brief(message), level, job))
+        self._open.entries.append(Entry(type, brief(self.masker.mask(message)), level, job))
         self._on_news(self, False)
 
     def log(self, lines: str, level: Level, job: str) -> None:
@@ -62,7 +66,8 @@ class Journal:
 
     def close(self, outcome: Ending | Pause) -> None:
         if isinstance(outcome, Ending):
-            self._open.ending = outcome
+            error = outcome.error and self.masker.mask(outcome.error)
+            self._open.ending = replace(outcome, error=error)
         else:
             self._open.pause = outcome
         self._on_news(self, True)

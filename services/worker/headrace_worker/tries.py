@@ -1,12 +1,13 @@
 """Runs one job or item to its final state: its parameters, its tries and its timeout."""
 
 import asyncio
+import traceback
 from datetime import timedelta
 from typing import Any
 
 from headrace.definition.expressions import Scope, UnknownName, render
 from headrace.definition.switches import is_true
-from headrace.errors import Cancelled, HeadraceError, Invalid, JobFailed, Superseded
+from headrace.errors import Cancelled, HeadraceError, Invalid, JobFailed, Problem, Superseded
 from headrace.executions.values import checked_values
 from headrace.jobs.declaration import Result
 from headrace.logs import log
@@ -15,6 +16,8 @@ from headrace.model.fields import parse
 from headrace.model.reports import WHOLE_JOB, JobRecord, now
 from headrace.model.states import JobStatus, Level
 from headrace.model.units import TableUnit
+from headrace.planning.secret_checks import OPEN_HOST
+from headrace.vault.secrets import not_set
 from headrace_worker import children
 from headrace_worker.attempt import Attempt, NoValues
 from headrace_worker.work import Work
@@ -30,6 +33,9 @@ def conclude_unevaluated(attempt: Attempt, record: JobRecord, error: Exception) 
     if isinstance(error, UnknownName) and isinstance(error.holder, NoValues):
         reason = f"it takes values from {error.holder.job}, which did not succeed"
         attempt.conclude(record, JobStatus.SKIPPED, reason)
+    elif isinstance(error, UnknownName) and error.holder is attempt.scope["secrets"]:
+        name = min(attempt.plan.jobs[record.name].secrets - error.holder.keys())
+        attempt.conclude(record, JobStatus.FAILED, not_set(name))
     else:
         attempt.conclude(record, JobStatus.FAILED, str(error))
 
@@ -105,7 +111,8 @@ async def _try_until_done(work: Work, params: Any, effects: bool) -> None:
         except (HeadraceError, OSError) as error:
             cause = str(error) or repr(error)
         except Exception as error:
-            log.exception("a job type raised", execution=str(attempt.execution.id))
+            trace = attempt.secrecy.masker.mask(traceback.format_exc())
+            log.error("a job type raised", execution=str(attempt.execution.id), exception=trace)
             cause = f"The job type {work.planned.type.name} raised {error!r}"
         work.log(cause, Level.ERROR)
         if retry is None or record.tries >= retry.attempts:
@@ -128,11 +135,14 @@ async def run_work(work: Work) -> None:
     try:
         if record.item != WHOLE_JOB:
             scope = {**scope, "item": work.item}
+            attempt.secrecy.learn(work.planned.derivations, scope)
             if not record.tries and not is_true(render(job.when, scope)):
                 record.off = True
                 attempt.conclude(record, JobStatus.SKIPPED, "its `when` is false")
                 return
         written = render(job.params, scope, verbatim=job_type.verbatim, urls=job_type.urls)
+        if work.planned.open_host and work.holds_secret(written):
+            raise Invalid.of([Problem(OPEN_HOST, (work.planned.open_host,))])
         params = parse(job_type.params, written)
     except Invalid as error:
         conclude_unevaluated(attempt, record, Invalid.of([p.under("with") for p in error.problems]))

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from headrace.batches.snapshot import snapshot
+from headrace.connections.declaration import OpenConnection
 from headrace.data.workspace import Workspace
 from headrace.errors import JobFailed
 from headrace.jobs.context import ChildOutcome, ChildRequest
@@ -21,6 +22,8 @@ from headrace.store.database import patiently
 from headrace.store.tables import get_table
 from headrace_worker import children
 from headrace_worker.attempt import Attempt
+from headrace_worker.connections import connection_for
+from headrace_worker.secrecy import LogMask
 
 
 class Work:
@@ -41,6 +44,7 @@ class Work:
         """It only waits: for `wake_at`, its child or its own timeout."""
         self.wake_at: datetime | None = None
         self.deadline: datetime | None = None
+        self._masked = LogMask(attempt.secrecy.masker)
 
     @property
     def origin(self) -> str:
@@ -67,7 +71,7 @@ class Work:
         return self.attempt.workspace
 
     def log(self, message: str, level: Level = Level.INFO) -> None:
-        self.attempt.logs.add(message, level, self.record.name)
+        self.attempt.logs.add(self._masked(message, level), level, self.record.name)
 
     def note(self, message: str) -> None:
         self.attempt.journal.event("job.note", message, job=self.record.name)
@@ -81,6 +85,12 @@ class Work:
         if self.attempt.plan.definition.strict:
             raise JobFailed(message)
         self.warn(message)
+
+    async def connection(self, code: str, *types: str) -> OpenConnection[Any]:
+        return await connection_for(self.attempt, code, types)
+
+    def holds_secret(self, value: Any) -> bool:
+        return self.attempt.secrecy.masker.holds(value)
 
     async def table(self, code: str) -> Table:
         return await patiently(lambda: get_table(self.attempt.parts.pool, code))

@@ -1,10 +1,12 @@
 """One HTTP exchange: a request, its redirects, and the body of the answer as a stream."""
 
+import base64
 import os
 import ssl
 import zlib
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
 
 import httpx
@@ -17,22 +19,28 @@ _CHUNK_BYTES = 64 * 1024
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-def build_request(
-    client: httpx.AsyncClient,
-    method: str,
-    url: str,
-    query: Mapping[str, Sequence[str]],
-    headers: Mapping[str, str],
-    content: bytes | None,
-) -> httpx.Request:
-    """`query` is added to the URL's own, which stays as it was written."""
+@dataclass(frozen=True, slots=True)
+class Call:
+    method: str
+    target: str
+    query: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Added to the target's own, which stays as it was written."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    content: bytes | None = None
+
+
+def basic(username: str, password: str) -> str:
+    return f"Basic {base64.b64encode(f'{username}:{password}'.encode()).decode()}"
+
+
+def build_request(client: httpx.AsyncClient, call: Call) -> httpx.Request:
     try:
-        target = httpx.URL(url)
-        if added := urlencode(query, doseq=True, quote_via=quote).encode():
+        target = httpx.URL(call.target)
+        if added := urlencode(call.query, doseq=True, quote_via=quote).encode():
             target = target.copy_with(query=b"&".join(filter(None, (target.query, added))))
         _require_web_address(target)
-        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-        return client.build_request(method, target, headers=encoded, content=content)
+        encoded = [(name.encode(), value.encode()) for name, value in call.headers.items()]
+        return client.build_request(call.method, target, headers=encoded, content=call.content)
     except (httpx.InvalidURL, UnicodeError) as error:
         raise JobFailed(f"`url` is not valid: {error}") from None
 
@@ -43,11 +51,17 @@ def describe(request: httpx.Request) -> str:
     return f"{request.method} {url.scheme}://{url.netloc.decode()}{url.path}"
 
 
+def answered(response: httpx.Response) -> str:
+    status = f"{response.status_code} {response.reason_phrase}".strip()
+    return f"{describe(response.request)} answered {status}"
+
+
 @asynccontextmanager
 async def exchange(
-    client: httpx.AsyncClient, request: httpx.Request
+    client: httpx.AsyncClient, request: httpx.Request, objection: Callable[[httpx.URL], str | None]
 ) -> AsyncIterator[httpx.Response]:
-    """The answer at the end of the redirects, with its body not yet read."""
+    """The answer at the end of the redirects, with its body not yet read. `objection` gives the
+    reason, if there is one, not to follow a redirect."""
     first = request
     for _ in range(MAX_REDIRECTS + 1):
         with _explained(request):
@@ -58,7 +72,10 @@ async def exchange(
                     return
             finally:
                 await response.aclose()
-            request = await _redirected(client, request, response.next_request)
+            new = response.next_request
+            if reason := objection(new.url):
+                raise JobFailed(f"{describe(request)} was redirected to {describe(new)}: {reason}")
+            request = await _redirected(client, request, new)
     raise JobFailed(f"{describe(first)} was redirected more than {MAX_REDIRECTS} times")
 
 
@@ -81,6 +98,16 @@ async def body_chunks(response: httpx.Response) -> AsyncIterator[bytes]:
         yield unpacker.flush()
         if not unpacker.eof:
             raise httpx.DecodingError("the packed answer was cut off")
+
+
+async def read_body(response: httpx.Response, limit: int) -> bytes:
+    """All of a body, or a start of it that is longer than `limit`."""
+    body = bytearray()
+    async for chunk in body_chunks(response):
+        body += chunk
+        if len(body) > limit:
+            break
+    return bytes(body)
 
 
 def same_origin(old: httpx.URL, new: httpx.URL) -> bool:

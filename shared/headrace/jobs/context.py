@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Protocol
 from uuid import UUID
 
+from headrace.connections.declaration import OpenConnection
 from headrace.data.workspace import Workspace
 from headrace.model.states import Level, Status
 from headrace.model.tables import Table
@@ -73,6 +74,12 @@ class JobContext(Protocol):
 
     async def run_child(self, request: ChildRequest) -> ChildOutcome:
         """Start a child, once for each try, and wait for its end as `sleep_until` waits."""
+
+    async def connection(self, code: str, *types: str) -> OpenConnection[Any]:
+        """A connection, which has to be of one of these types. Its secrets are masked."""
+
+    def holds_secret(self, value: Any) -> bool:
+        """Whether a JSON value has one of this execution's secrets in it, in any form."""
 
     async def table(self, code: str) -> Table:
         """The declaration of a table, whatever the letter case of `code`."""

@@ -4,9 +4,11 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
+from headrace.definition.templates import is_template
 from headrace.errors import Problem
 from headrace.jobs.context import JobContext
 from headrace.model.fields import Strict
+from headrace.model.scalars import as_text
 from headrace.model.tables import Table
 from headrace.model.units import Unit, UnitKind
 
@@ -48,6 +50,14 @@ class Surroundings:
 Check = Callable[[Mapping[str, Any], Surroundings], Iterable[Problem]]
 TableCodes = Callable[[Mapping[str, Any]], Iterable[str]]
 """From the parameters as written, which may be ill-formed, to the stored tables that they name."""
+ConnectionCodes = Callable[[Mapping[str, Any]], Iterable[str]]
+"""The same, to the connections that they spell out."""
+
+
+def named_connection(params: Mapping[str, Any]) -> list[str]:
+    """For a type whose parameter is called `connection`."""
+    code = params.get("connection")
+    return [as_text(code)] if isinstance(code, str | int) and not is_template(code) else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +85,12 @@ class JobType(Generic[P]):
     starts_children: bool = False
     reads_tables: TableCodes | None = None
     loads_tables: TableCodes | None = None
+    uses_connections: ConnectionCodes | None = None
+    admin_only: bool = False
+    """Whether only an admin may publish or test a job of this type."""
+    sends_to: str | None = None
+    """The parameter with the URL to which the others are sent. They may hold a secret only if it
+    spells out its host."""
     verbatim: tuple[str, ...] = ()
     """Parameters that hold code, where `${...}` is left alone. `steps.*.filter` goes deeper."""
     urls: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """What a worker tells the scheduler about an execution, and what Postgres keeps of it."""
 
+import base64
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -51,17 +52,28 @@ class JobRecord:
         default_factory=dict
     )
     staged: list[dict[str, Any]] = field(default_factory=list)
+    sealed: Annotated[bytes | None, Field(exclude=True)] = None
+    """If fields hold a secret and are masked here, what they really are."""
 
 
 _RECORD = TypeAdapter(JobRecord)
 
 
 def dump_record(record: JobRecord) -> str:
-    return _RECORD.dump_json(record).decode()
+    """One line of JSON, and the sealed part on a second line if there is one."""
+    text = _RECORD.dump_json(record).decode()
+    return f"{text}\n{base64.b64encode(record.sealed).decode()}" if record.sealed else text
 
 
-def load_record(text: str) -> JobRecord:
-    return _RECORD.validate_json(text)
+def split_dump(dump: str) -> tuple[str, bytes | None]:
+    text, _, sealed = dump.partition("\n")
+    return text, base64.b64decode(sealed) if sealed else None
+
+
+def load_record(text: str, sealed: bytes | None = None) -> JobRecord:
+    record = _RECORD.validate_json(text)
+    record.sealed = sealed
+    return record
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ RUN_NAMES = (
     "last_success_at",
 )
 _BEFORE_A_RUN = ("vars", "globals", "run", "trigger")
-_IN_A_JOB = (*_BEFORE_A_RUN, "files", "jobs")
+_IN_A_JOB = (*_BEFORE_A_RUN, "files", "jobs", "secrets")
 _JOB_NAMES = ("values", "status", "error", "metrics")
 _FILE_NAMES = ("name", "size", "input")
 
@@ -44,6 +44,10 @@ def _fault(reference: Reference, roots: Collection[str], definition: Definition)
     match reference[0]:
         case "item" if "item" not in roots:
             return "`item` is known only in the `with` and `when` of a job that has `for_each`"
+        case "secrets" if "secrets" not in roots:
+            return "secrets are known only in the `with`, `when` and `for_each` of a job"
+        case "secrets" if len(reference) == 1:
+            return "a secret's name has to be spelled out, as in ${secrets.NAME}"
         case root if root not in roots:
             return _unknown(reference, 0, "name", roots)
         case "vars":

@@ -8,7 +8,9 @@ from typing import Any
 
 from headrace.definition.expressions import BadExpression, Reference, references, templates_in
 from headrace.definition.schema import Definition, Job
+from headrace.definition.secrets import derivations, spells_host
 from headrace.definition.switches import applies_to
+from headrace.definition.templates import is_template
 from headrace.errors import KeyPath
 from headrace.jobs.declaration import JobType
 from headrace.model.units import UnitKind
@@ -26,6 +28,18 @@ class PlannedJob:
     """The jobs that it names in `inputs`, `needs` or an expression."""
     roots: frozenset[str]
     """The first names of its expressions, such as `globals`."""
+    secrets: frozenset[str]
+    """The secrets that its expressions name."""
+    derivations: tuple[str, ...]
+    """Its expressions that work something out from a secret."""
+    open_host: str | None
+    """The parameter in which an expression chooses the host that the job sends to."""
+
+    @property
+    def connections(self) -> frozenset[str]:
+        """The codes that it spells out, in upper case."""
+        named = self.type.uses_connections
+        return frozenset(code.upper() for code in (named(self.job.params) if named else ()))
 
     @property
     def name(self) -> str:
@@ -44,17 +58,31 @@ def expressions_of(job: Job, job_type: JobType[Any]) -> Iterator[tuple[KeyPath, 
             yield ("with", *path), text
 
 
+def _open_host(job: Job, job_type: JobType[Any]) -> str | None:
+    url: Any = job.params.get(job_type.sends_to or "")
+    with suppress(ValueError):
+        if is_template(url) and not spells_host(url):
+            return job_type.sends_to
+    return None
+
+
 def _planned(job: Job, job_type: JobType[Any], order: int, stage: int, index: int) -> PlannedJob:
     named: list[Reference] = []
+    derived: list[str] = []
     for _, text in expressions_of(job, job_type):
         # Validation reports it.
         with suppress(BadExpression):
             named += references(text)
+            derived += derivations(text) if "secrets" in text else ()
     after = {*job.needs, *(name[1] for name in named if name[0] == "jobs" and len(name) > 1)}
     after.update(edge.partition(".")[0] for edges in job.inputs.values() for edge in edges)
     path = ("stages", stage, "jobs", index)
     roots = frozenset(name[0] for name in named)
-    return PlannedJob(job, job_type, stage, order, path, frozenset(after), roots)
+    secrets = frozenset(name[1] for name in named if name[0] == "secrets" and len(name) > 1)
+    return PlannedJob(
+        *(job, job_type, stage, order, path, frozenset(after), roots),
+        *(secrets, tuple(derived), _open_host(job, job_type)),
+    )
 
 
 class Plan:
@@ -74,6 +102,8 @@ class Plan:
                     self.left_out.append(job)
         self.loads = [job for job in self.jobs.values() if job.type.stages_rows]
         self.roots = frozenset().union(*(job.roots for job in self.jobs.values()))
+        self.secrets = frozenset().union(*(job.secrets for job in self.jobs.values()))
+        self.connections = frozenset().union(*(job.connections for job in self.jobs.values()))
 
     def _add(self, planned: PlannedJob) -> None:
         self.jobs[planned.name] = planned

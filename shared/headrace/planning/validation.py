@@ -20,6 +20,7 @@ from headrace.model.fields import problem_of, shown
 from headrace.model.tables import Table
 from headrace.planning.name_checks import early_name_faults, job_name_problems, unevaluated_warnings
 from headrace.planning.plan import Plan, PlannedJob
+from headrace.planning.secret_checks import secret_problems
 from headrace.planning.wiring_checks import wiring_problems
 from headrace.settings import Settings
 
@@ -156,6 +157,7 @@ def validate(written: Any, setting: Setting) -> Findings:
         errors += [p.under(*job.path, "with") for p in _param_problems(job, surroundings)]
         errors += [problem.under(*job.path) for problem in _switch_problems(job, setting)]
         errors += job_name_problems(job, plan, names)
+        errors += secret_problems(job, plan)
         findings.warnings += unevaluated_warnings(job)
     errors += wiring_problems(plan, names, surroundings.origins)
     findings.errors = list(dict.fromkeys(errors))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from uuid import UUID
 
-from headrace.model.reports import WHOLE_JOB, JobRecord, load_record
+from headrace.model.reports import WHOLE_JOB, JobRecord, load_record, split_dump
 from headrace.store.database import Db
 
 
@@ -13,23 +13,26 @@ async def save_records(db: Db, records: Mapping[tuple[UUID, str, int], str]) -> 
         return
     await db.execute(
         """
-        INSERT INTO jobs (execution_id, name, item, record)
-        SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::text[]::json[])
-        ON CONFLICT (execution_id, name, item) DO UPDATE SET record = excluded.record
+        INSERT INTO jobs (execution_id, name, item, record, sealed_fields)
+        SELECT * FROM unnest($1::uuid[], $2::text[], $3::int[], $4::text[]::json[], $5::bytea[])
+        ON CONFLICT (execution_id, name, item)
+        DO UPDATE SET record = excluded.record, sealed_fields = excluded.sealed_fields
         """,
         *zip(*records, strict=True),
-        list(records.values()),
+        *zip(*map(split_dump, records.values()), strict=True),
     )
 
 
 async def read_records(db: Db, execution_id: UUID, *, with_items: bool) -> list[JobRecord]:
     rows = await db.fetch(
-        "SELECT record::text FROM jobs WHERE execution_id = $1 AND ($2 OR item = $3)",
+        """
+        SELECT record::text, sealed_fields FROM jobs WHERE execution_id = $1 AND ($2 OR item = $3)
+        """,
         execution_id,
         with_items,
         WHOLE_JOB,
     )
-    return [load_record(row[0]) for row in rows]
+    return [load_record(*row) for row in rows]
 
 
 async def read_items(

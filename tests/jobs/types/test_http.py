@@ -3,62 +3,22 @@ import socket
 import ssl
 import subprocess
 import sys
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
+from headrace.access.masking import Masker
 from headrace.connections import transport
 from headrace.errors import Invalid, JobFailed
 from headrace.jobs.types.http import HTTP
 from headrace.model.fields import parse
 from headrace.settings import MIB, Settings
-
-
-class Handler(BaseHTTPRequestHandler):
-    def answer(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        self.server.seen.append(
-            SimpleNamespace(method=self.command, path=self.path, headers=self.headers, body=body)
-        )
-        status, headers, content = self.server.pages.get(self.path, (200, {}, b"ok"))
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        with suppress(ConnectionError):
-            self.wfile.writelines([content] if isinstance(content, bytes) else content)
-
-    do_GET = do_POST = answer
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def serve():
-    servers = []
-
-    def start(pages=None, tls=None):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.pages, server.seen = pages or {}, []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        servers.append(server)
-        return server
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+from tests.support.sites import serve as serve
 
 
 async def call(url, allowed="127.0.0.1/32", **params):
-    ctx = SimpleNamespace(settings=Settings(allowed_networks=allowed), log=lambda message: None)
+    settings = Settings(allowed_networks=allowed)
+    ctx = SimpleNamespace(settings=settings, log=lambda message: None, holds_secret=Masker().holds)
     return (await HTTP.run(parse(HTTP.params, {"url": url, **params}), ctx)).values
 
 
@@ -98,7 +58,7 @@ async def test_the_answer_is_json_or_text(serve, headers, content, parsed, text)
 @pytest.mark.parametrize(
     ("page", "message"),
     [
-        ((503, {}, b"come back later" + b"." * 2 * MIB), r"503 .*: come back later\.{485}$"),
+        ((503, {}, b"come back later" + b"." * 2 * MIB), r"503 .*: come back later\.{488}$"),
         ((200, {}, iter(lambda: b"x" * 65536, None)), "1 MiB .HEADRACE_MAX_VALUES_BYTES"),
         ((200, GZIP, gzip.compress(bytes(20 * MIB))), "HEADRACE_MAX_VALUES_BYTES"),
         ((200, GZIP, gzip.compress(b"abc")[:-6]), "cut off"),

@@ -1,36 +1,24 @@
 import asyncio
 import json
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from headrace.connections.http_fields import HeaderName, HeaderValue, Url
+from headrace.definition.connection import ConnectionCode
 from headrace.errors import JobFailed
 from headrace.jobs.context import JobContext
-from headrace.jobs.declaration import JobType, Result
+from headrace.jobs.declaration import JobType, Result, named_connection
 from headrace.jobs.parsing import parse_json
 from headrace.model.durations import format_duration
-from headrace.model.fields import Duration, OneOrMany, Strict, Text, Value, matching
+from headrace.model.fields import Duration, OneOrMany, Strict, Text, Value
 
 _EXCERPT_BYTES = 500
 
 
 def _upper(value: Any) -> Any:
     return value.upper() if isinstance(value, str) else value
-
-
-def _header_value(value: str) -> str:
-    # The value is not quoted, since it is often a credential.
-    if any(character < " " and character != "\t" for character in value):
-        raise ValueError("a header cannot hold a line break or another control character")
-    return value.strip()
-
-
-def _not_framing(name: str) -> str:
-    if name.lower() in ("content-length", "transfer-encoding"):
-        raise ValueError(f"{name} is set from the body; leave it out")
-    return name
 
 
 def _known_encoding(name: str) -> str:
@@ -42,22 +30,15 @@ def _known_encoding(name: str) -> str:
 
 
 Method = Literal["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
-Url = Annotated[
-    Text,
-    AfterValidator(str.strip),
-    matching(r"(?i)https?://.+", "an address that starts with http:// or https://"),
-]
-HeaderName = Annotated[
-    Text,
-    matching(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+", "a header name, with no space, colon or line break"),
-    AfterValidator(_not_framing),
-]
-HeaderValue = Annotated[Text, AfterValidator(_header_value)]
 
 
 class HttpParams(Strict):
-    url: Url
+    url: Url | None = None
     """The address. The value of an expression inside a longer text is percent-encoded."""
+    connection: ConnectionCode | None = None
+    """An `http` connection, in place of `url`."""
+    path: Text = ""
+    """With `connection`: what to ask for, under its URL. Values are encoded as in `url`."""
     method: Annotated[Method, BeforeValidator(_upper)] = "GET"
     """Any method but GET, HEAD and OPTIONS counts as having outside effects."""
     headers: dict[HeaderName, HeaderValue] = Field(default_factory=dict)
@@ -79,6 +60,10 @@ class HttpParams(Strict):
     def _one_body(self) -> Self:
         if self.body is not None and self.json_body is not None:
             raise ValueError("give `json` or `body`, not both")
+        if (self.url is None) == (self.connection is None):
+            raise ValueError("give either `url`, or `connection` and `path`")
+        if self.url and self.path:
+            raise ValueError("`path` goes with `connection`; with `url`, write the path there")
         return self
 
     def accepts(self, status: int) -> bool:
@@ -87,32 +72,44 @@ class HttpParams(Strict):
 
 async def run(params: HttpParams, ctx: JobContext) -> Result:
     # Imported here so that reading the catalogue does not load httpx.
-    from headrace.connections.http import body_chunks, build_request, describe, exchange
-    from headrace.connections.transport import guarded_client
+    from httpx import Request
+
+    from headrace.connections.http import Call, answered, describe, read_body
+    from headrace.connections.sites import call_connection, call_url
 
     limit = ctx.settings.max_values_bytes
-    async with await guarded_client(ctx.settings.allowed_networks) as client:
-        request = build_request(client, params.method, params.url, params.query, *_payload(params))
-        try:
-            async with asyncio.timeout(params.timeout), exchange(client, request) as response:
-                accepted = params.accepts(response.status_code)
-                body = await _read(body_chunks(response), limit if accepted else _EXCERPT_BYTES)
-        except TimeoutError:
-            raise JobFailed(
-                f"{describe(request)} timed out after {format_duration(params.timeout)};"
-                " set a longer `timeout` in `with` if it needs more"
-            ) from None
-    answered = f"{describe(response.request)} answered {response.status_code}"
-    answered = f"{answered} {response.reason_phrase}".strip()
-    ctx.log(answered)
+    call = Call(params.method, params.url or params.path, params.query, *_payload(params))
+    if params.connection:
+        exchange = call_connection(await ctx.connection(params.connection, "http"), call)
+    else:
+        exchange = call_url(call, ctx.settings.allowed_networks, ctx.holds_secret)
+    try:
+        async with asyncio.timeout(params.timeout), exchange as response:
+            accepted = params.accepts(response.status_code)
+            body = await read_body(response, limit if accepted else _EXCERPT_BYTES)
+    except TimeoutError:
+        through = f"{params.method} through the connection {params.connection}"
+        asked = describe(Request(params.method, params.url)) if params.url else through
+        raise JobFailed(
+            f"{asked} timed out after {format_duration(params.timeout)};"
+            " set a longer `timeout` in `with` if it needs more"
+        ) from None
+    answer = answered(response)
+    ctx.log(answer)
     if not accepted:
-        excerpt = body[:_EXCERPT_BYTES].decode(errors="replace").strip()
-        raise JobFailed(f"{answered}: {excerpt}" if excerpt else answered)
+        raise JobFailed(f"{answer}: {excerpt}" if (excerpt := _excerpt(body)) else answer)
     if len(body) > limit:
-        raise JobFailed(f"{answered} with more than {ctx.settings.limit('max_values_bytes')}")
-    text = _decode(body, params.encoding or response.charset_encoding or "utf-8", answered)
+        raise JobFailed(f"{answer} with more than {ctx.settings.limit('max_values_bytes')}")
+    text = _decode(body, params.encoding or response.charset_encoding or "utf-8", answer)
     content = _content(text, response.headers.get("content-type", ""))
     return Result({"status": response.status_code, "headers": dict(response.headers), **content})
+
+
+def _excerpt(body: bytes) -> str:
+    if len(body) <= _EXCERPT_BYTES:
+        return body.decode(errors="replace").strip()
+    # The dots also tell masking that a secret may have been cut here.
+    return body[:_EXCERPT_BYTES].decode(errors="replace").rstrip("\ufffd").strip() + "..."
 
 
 def _payload(params: HttpParams) -> tuple[dict[str, str], bytes | None]:
@@ -125,16 +122,6 @@ def _payload(params: HttpParams) -> tuple[dict[str, str], bytes | None]:
         return params.headers, None
     typed = any(name.lower() == "content-type" for name in params.headers)
     return params.headers if typed else {**params.headers, "Content-Type": kind}, content.encode()
-
-
-async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    """All of a body, or a start of it that is longer than `limit`."""
-    body = bytearray()
-    async for chunk in chunks:
-        body += chunk
-        if len(body) > limit:
-            break
-    return bytes(body)
 
 
 def _decode(body: bytes, encoding: str, answered: str) -> str:
@@ -174,5 +161,7 @@ headers: {Accept: application/json}
         "body": "The body as text, or null when it is JSON.",
     },
     effects=lambda params: params.method not in ("GET", "HEAD", "OPTIONS"),
-    urls=("url",),
+    uses_connections=named_connection,
+    sends_to="url",
+    urls=("url", "path"),
 )

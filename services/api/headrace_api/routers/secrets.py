@@ -1,0 +1,81 @@
+"""Secrets, which expressions read as `${secrets.NAME}`. No route gives a value back."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, BeforeValidator, Field
+
+from headrace.access.rules import require_admin
+from headrace.access.sealing import Keyring
+from headrace.accounts import audit
+from headrace.definition.schema import Identifier
+from headrace.errors import NotFound
+from headrace.model.fields import Strict, shown
+from headrace.model.scalars import storable
+from headrace.store import secrets as store
+from headrace.vault.rotation import Rotation, rotate
+from headrace.vault.secrets import put_secret
+from headrace_api.context import Server, SignedIn
+from headrace_api.paging import Page, Paging
+
+router = APIRouter(tags=["secrets"], prefix="/secrets")
+
+_LONGEST = 32 * 1024
+
+
+def _fit_for_a_secret(value: Any) -> Any:
+    """Says what is wrong without quoting the value, as the usual messages would."""
+    if not isinstance(value, str):
+        raise ValueError("should be text, in quotes")
+    if not value.strip():
+        raise ValueError("is empty")
+    if len(value) > _LONGEST:
+        raise ValueError(f"is past the limit of {_LONGEST:,} characters")
+    if storable(value) != value:
+        raise ValueError("holds a NUL character or half of a surrogate pair; encode it as base64")
+    return value
+
+
+class NewSecret(Strict):
+    value: Annotated[str, BeforeValidator(_fit_for_a_secret), Field(repr=False)]
+
+
+class Secret(BaseModel):
+    name: str
+    created_at: datetime
+    updated_at: datetime
+
+
+@router.get("")
+async def list_secrets(server: Server, paging: Paging) -> Page[Secret]:
+    entries = await store.list_secrets(server.pool, paging.after(str), paging.fetch)
+    return paging.page(entries, lambda entry: entry.name, lambda entry: Secret(**entry._asdict()))
+
+
+@router.post("/rotate")
+async def rotate_secrets(server: Server, caller: SignedIn) -> Rotation:
+    """Encrypt everything again under the newest key. It is safe to repeat and to interrupt."""
+    require_admin(caller)
+    rotation = await rotate(server.pool, Keyring(server.settings))
+    await audit.record(server.pool, caller, "secret.rotate", rotation.key_id, asdict(rotation))
+    return rotation
+
+
+@router.put("/{name}")
+async def set_secret(name: Identifier, new: NewSecret, server: Server, caller: SignedIn) -> Secret:
+    require_admin(caller)
+    async with server.pool.acquire() as db, db.transaction():
+        entry = await put_secret(db, Keyring(server.settings), name, new.value)
+        await audit.record(db, caller, "secret.set", name)
+    return Secret(**entry._asdict())
+
+
+@router.delete("/{name}", status_code=204)
+async def delete_secret(name: str, server: Server, caller: SignedIn) -> None:
+    require_admin(caller)
+    async with server.pool.acquire() as db, db.transaction():
+        if not await store.delete_secret(db, name):
+            raise NotFound(f"There is no secret {shown(name)}.")
+        await audit.record(db, caller, "secret.delete", name)

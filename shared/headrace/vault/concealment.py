@@ -1,0 +1,77 @@
+"""Splits what a run stores into a masked part for all to see, and a sealed part for workers.
+
+A sealed part brings its secrets along, so whoever opens it masks them too, even once they have been
+changed or deleted.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from headrace.access.masking import Masker
+from headrace.access.sealing import Keyring
+from headrace.definition.schema import Variable
+from headrace.model.reports import JobRecord
+from headrace.model.scalars import dump_spelled, load_spelled
+
+_STAND_INS = {"integer": 0, "number": 0, "boolean": False, "date": "0001-01-01"}
+
+
+class Concealer:
+    def __init__(self, keyring: Keyring, masker: Masker) -> None:
+        self._keyring = keyring
+        self._masker = masker
+
+    def conceal_record(self, record: JobRecord) -> JobRecord:
+        """The record as it may travel and be stored."""
+        if not self._masker:
+            return record
+        items = record.items and load_spelled(record.items)
+        true = {"values": record.values, "staged": record.staged, "items": items}
+        masked = {name: self._masker.mask_value(value) for name, value in true.items()}
+        hidden = {name: value for name, value in true.items() if masked[name] is not value}
+        if not hidden:
+            return record
+        masked["items"] = record.items and dump_spelled(masked["items"])
+        return replace(record, **masked, sealed=self._seal(hidden))
+
+    def reveal_record(self, record: JobRecord) -> JobRecord:
+        if record.sealed is None:
+            return record
+        hidden = self._unseal(record.sealed)
+        if "items" in hidden:
+            hidden["items"] = dump_spelled(hidden["items"])
+        # What has been emptied since stays so: a resume drops the loads that were committed.
+        kept = {name: value for name, value in hidden.items() if getattr(record, name)}
+        return replace(record, **kept, sealed=None)
+
+    def conceal_variables(
+        self, declared: Mapping[str, Variable], values: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], bytes | None]:
+        """What to show in place of each variable that holds a secret, and the sealed part."""
+        shown = {
+            name: _of_type(declared[name], masked)
+            for name, value in values.items()
+            if (masked := self._masker.mask_value(value)) != value
+        }
+        pairs = {name: [masked, values[name]] for name, masked in shown.items()}
+        return shown, self._seal(pairs) if pairs else None
+
+    def reveal_variables(self, shown: Mapping[str, Any], sealed: bytes) -> dict[str, Any]:
+        """A variable that a rerun has given another value keeps that."""
+        pairs = self._unseal(sealed).items()
+        return {**shown, **{n: true for n, (masked, true) in pairs if shown.get(n) == masked}}
+
+    def _seal(self, hidden: dict[str, Any]) -> bytes:
+        return self._keyring.seal(dump_spelled([sorted(self._masker.secrets), hidden]).encode())
+
+    def _unseal(self, sealed: bytes) -> dict[str, Any]:
+        secrets, hidden = load_spelled(self._keyring.unseal(sealed).decode())
+        for secret in secrets:
+            self._masker.add(secret)
+        return dict(hidden)
+
+
+def _of_type(variable: Variable, masked: str) -> Any:
+    """A stored variable has its declared type, which a mask is not unless that is text."""
+    return variable.choices[0] if variable.choices else _STAND_INS.get(variable.type, masked)
