@@ -3,7 +3,7 @@ PORT ?= 8420
 BIN := .venv/bin
 
 .DEFAULT_GOAL := help
-.PHONY: help install run demo test check lint format bench constraints stores
+.PHONY: help install run demo test check lint format docs chaos bench constraints stores
 
 help: ## List these tasks
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,7 +19,7 @@ demo: install ## Start a server, load the example, and stop
 test: check ## Install everything and run all checks
 
 check: lint stores ## Lint, then run the tests
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/.installed-dev ## Check style, types and layers
 	$(BIN)/ruff check .
@@ -30,6 +30,12 @@ lint: .venv/.installed-dev ## Check style, types and layers
 format: .venv/.installed-dev ## Format the code and apply safe fixes
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+docs: .venv/.installed ## Write the generated pages of the manual
+	$(BIN)/python scripts/reference.py
+
+chaos: .venv/.installed-dev stores ## Kill things under 2,000 executions, and check (SEED=N)
+	$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
 
 bench: install ## Run the benchmarks
 	$(BIN)/python -m benchmarks

@@ -107,11 +107,11 @@ class Settings(BaseSettings):
     def limit(self, name: str) -> str:
         """A limit as a refusal names it: `the limit of 2 MiB (HEADRACE_MAX_MANIFEST_BYTES)`."""
         value: int = getattr(self, name)
-        shown = _size(value) if name.endswith("_bytes") else f"{value:,}"
+        shown = format_size(value) if name.endswith("_bytes") else f"{value:,}"
         return f"the limit of {shown} (HEADRACE_{name.upper()})"
 
 
-def _size(size: int) -> str:
+def format_size(size: int) -> str:
     for unit, name in ((GIB, "GiB"), (MIB, "MiB")):
         if size % unit == 0:
             return f"{size // unit} {name}"

@@ -66,6 +66,18 @@ def show(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = Fals
 
 
 @app.command()
+def tree(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = False) -> None:
+    """Show an execution with all its descendants."""
+    client = connect(home)
+    found = list(client.items(route("executions", client.execution_id(execution), "tree")))
+    if not as_json:
+        for one in found:
+            one["pipeline"] = "  " * (one["depth"] - found[0]["depth"]) + one["pipeline"]
+            one["time"] = duration(one["duration"])
+    show_list(found, ("pipeline", "origin", "parent_job", "status", "time", "id"), as_json)
+
+
+@app.command()
 def wait(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = False) -> None:
     """Wait for the result, and exit as `headrace run` does."""
     client = connect(home)

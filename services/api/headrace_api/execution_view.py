@@ -47,6 +47,8 @@ class ExecutionView(BaseModel):
     executed_by: str
     parent_id: UUID | None
     parent_job: str | None
+    depth: int
+    """How many ancestors it has."""
     priority: int
     attempt: int
     variables: dict[str, Any]

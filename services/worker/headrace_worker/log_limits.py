@@ -53,15 +53,15 @@ class LogLimits:
 
     def add(self, lines: str, level: Level, job: str) -> None:
         data = _encoded(lines)
-        half = self._settings.max_job_log_bytes // 2
+        whole = self._settings.max_job_log_bytes
         if job not in self._overflows:
-            in_job = half - self._used.get(job, 0)
+            in_job = whole // 2 - self._used.get(job, 0)
             in_all = int(self._settings.max_execution_log_bytes * _HEADS_SHARE) - self._total
             room = max(min(in_job, in_all), 0)
             if len(data) <= room:
                 self._keep(lines, len(data), level, job)
                 return
-            cut = data.rfind(b"\n", 0, room) + 1 or (room if len(data) > half else 0)
+            cut = data.rfind(b"\n", 0, room) + 1 or (room if data.index(b"\n") >= whole else 0)
             if cut:
                 self._keep(_decoded(data[:cut]), cut, level, job)
             data = data[cut:]
@@ -70,7 +70,7 @@ class LogLimits:
         overflow = self._overflows[job]
         overflow.tail.append((data, level))
         overflow.size += len(data)
-        overflow.shrink_to(half)
+        overflow.shrink_to(max(whole - self._used.get(job, 0), 0))
 
     def end(self, job: str) -> None:
         """Write the tail of a job that will log no more."""

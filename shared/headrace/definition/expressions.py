@@ -23,6 +23,7 @@ Reference = tuple[str, ...]
 """The names that an expression spells out, such as `("jobs", "fetch", "values", "id")`."""
 
 _LONGEST = 2000
+_LONGEST_RANGE = 100_000
 _FUNCTIONS = ("range",)
 
 
@@ -86,7 +87,8 @@ class _Environment(SandboxedEnvironment):
 
 def _range(*bounds: int) -> list[int]:
     numbers = range(*bounds)
-    within_bound(len(numbers))
+    if len(numbers) > _LONGEST_RANGE:
+        raise ValueError(f"the range is past the limit of {_LONGEST_RANGE:,} numbers")
     return list(numbers)
 
 

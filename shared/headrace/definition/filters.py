@@ -2,8 +2,9 @@
 
 import calendar
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
+from time import thread_time
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -17,6 +18,7 @@ from headrace.model.scalars import as_text, plain
 LARGEST = 4 * 1024**2
 """How many characters or items an expression may produce."""
 
+_LONGEST_SECONDS = 1
 _PERIOD_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -97,11 +99,24 @@ def _round(value: float, digits: int = 0) -> float:
     return round(value, max(-30, min(digits, 30)))
 
 
-def _listed(jinja_filter: Callable[..., Any]) -> Callable[..., Any]:
-    """Jinja's lazy filters, made to give a list."""
+def _in_time(values: Iterable[Any]) -> Iterator[Any]:
+    deadline = thread_time() + _LONGEST_SECONDS
+    for value in values:
+        if thread_time() > deadline:
+            raise ValueError(f"a filter ran past the limit of {_LONGEST_SECONDS} s")
+        yield value
 
-    def run(*args: Any, **kwargs: Any) -> list[Any]:
-        return list(jinja_filter(*args, **kwargs))
+
+def _listed(jinja_filter: Callable[..., Any]) -> Callable[..., Any]:
+    """Jinja's lazy filters, which do work for each item, made to give a list within bounds."""
+
+    def run(environment: Any, values: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        results, size = [], 0
+        for result in jinja_filter(environment, _in_time(values), *args, **kwargs):
+            size += len(result) + 1 if isinstance(result, str | list) else 1
+            within_bound(size)
+            results.append(result)
+        return results
 
     run.__dict__.update(jinja_filter.__dict__)
     return run

@@ -18,7 +18,11 @@ class _Representer(SafeRepresenter):
         return True
 
     def text(self, data: str) -> Any:
-        style = "|" if "\n" in data else None if resolve(data) == data else '"'
+        style = "|" if "\n" in data.rstrip("\n") else None
+        if resolve(data) != data or not re.fullmatch(r"\S(.*\S)?\n?", data, re.DOTALL):
+            style = '"'
+        if not (data.replace("\n", "") if style == "|" else data).isprintable():
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
 
     def spelled(self, data: SpelledFloat | SpelledBool) -> Any:

@@ -18,7 +18,8 @@ from headrace.store.schema.pipelines import pipelines
 # The scheduler looks only at the head of a pipeline's queue; those behind it wait for the same.
 _VIEW = """
     SELECT e.id, p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
-        e.error, u.name AS executed_by, e.parent_id, e.parent_job, e.priority, e.attempt,
+        e.error, u.name AS executed_by, e.parent_id, e.parent_job,
+        cardinality(e.ancestors) AS depth, e.priority, e.attempt,
         e.variables, e.files, e.scheduled_for, e.created_at, e.started_at, e.finished_at,
         date_part('epoch', e.finished_at - e.started_at) AS duration,
         CASE WHEN e.queued AND e.attempt = 0 AND e.parent_id IS NULL THEN (
@@ -56,6 +57,28 @@ class ExecutionFilter:
 
 async def view(db: Db, execution_id: UUID) -> Record | None:
     return await db.fetchrow(_VIEW + "WHERE e.id = $1", execution_id)
+
+
+async def family(db: Db, execution_id: UUID, after: UUID | None, limit: int) -> list[Record]:
+    """An execution and its descendants, each followed by its children."""
+    return await db.fetch(
+        _VIEW
+        + """
+        WHERE e.id = ANY (ARRAY(
+            WITH RECURSIVE tree (id) AS (
+                SELECT $1::uuid UNION ALL
+                SELECT unnest(ARRAY(SELECT id FROM executions WHERE parent_id = tree.id)) FROM tree
+            )
+            SELECT id FROM tree JOIN executions USING (id)
+            WHERE ancestors || id
+                > coalesce((SELECT ancestors || id FROM executions WHERE id = $2), '{}')
+            ORDER BY ancestors || id LIMIT $3
+        )) ORDER BY e.ancestors || e.id
+        """,
+        execution_id,
+        after,
+        limit,
+    )
 
 
 async def list_executions(

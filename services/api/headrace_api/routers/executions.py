@@ -16,10 +16,11 @@ from headrace.model.states import Mode, Status
 from headrace.store import execution_views, signals
 from headrace.store.database import despite_races
 from headrace.store.execution_views import ExecutionFilter
+from headrace.store.executions import get_execution
 from headrace.store.pipelines import get_pipeline
 from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.execution_view import ExecutionView, Wait, show_settled
-from headrace_api.paging import Page, Paging
+from headrace_api.paging import Page, Paging, WholePaging
 
 router = APIRouter(tags=["executions"])
 
@@ -93,6 +94,15 @@ async def list_executions(
 @router.get("/executions/{id}")
 async def show_execution(id: str, server: Server, wait: Wait = 0) -> ExecutionView:
     return await _show_within(server, parse_id(id, "execution"), wait)
+
+
+@router.get("/executions/{id}/tree")
+async def show_tree(id: str, server: Server, paging: WholePaging) -> Page[ExecutionView]:
+    """The execution and all its descendants, each followed by its children."""
+    execution, _ = await get_execution(server.pool, parse_id(id, "execution"))
+    after = paging.after(UUID)
+    rows = await execution_views.family(server.pool, execution.id, after, paging.fetch)
+    return paging.page(rows, key=lambda row: str(row["id"]), item=lambda row: ExecutionView(**row))
 
 
 @router.post("/executions/{id}/cancel")

@@ -1,0 +1,51 @@
+import re
+import subprocess
+
+import pytest
+
+from scripts.reference import pages
+from tests.support.manifests import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def manifests(name):
+    return [text for text in blocks(CHECKOUT / "docs" / name, "yaml") if text.startswith("kind:")]
+
+
+def test_the_generated_pages_are_current():
+    for path, text in pages().items():
+        assert path.read_text() == text, "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_examples_of_the_manual_run(start_server, tmp_path):
+    api = (server := start_server()).api
+    for name in ("pipelines.md", "definitions.md", "executions.md"):
+        api.apply(*manifests(name))
+    report = api.upload("cas.csv", b"week,cas\n2026-03-02,7\n")
+    executions = [
+        api.run("WEEKLY_CASES", origin="FR", files={"report": report}),
+        api.run("MONTH_END"),
+        api.run("GREET_ALL"),
+    ]
+    assert [each["status"] for each in executions] == ["FINISHED_SUCCESS"] * 3
+
+    (tmp_path / ".headrace").symlink_to(server.home)
+    (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
+    (script,) = blocks(CHECKOUT / "docs" / "api.md", "sh")
+    shown = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "Gate valve" in shown.stdout, shown

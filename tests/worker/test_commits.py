@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from tests.support.definitions import job, stage, statuses
+
+
+@pytest.fixture
+def table(api, code):
+    columns = [{"name": "n", "type": "integer"}]
+    api.apply(json.dumps({"kind": "table", "code": code, "columns": columns}))
+    return code
+
+
+def appends(table, name, *numbers, **settings):
+    rows = job(f"{name}_rows", "rows", {"columns": ["n"], "rows": [[n] for n in numbers]})
+    return rows, job(name, "load", {"table": table, "strategy": "append"}, **settings)
+
+
+def stored(api, table):
+    return sorted(row["n"] for row in api.rows(table))
+
+
+def test_loads_of_several_stages_commit_as_one_batch_that_later_stages_see(run, table):
+    execution, jobs = run(
+        stage(*appends(table, "a", 1)),
+        stage(*appends(table, "b", 2)),
+        stage(job("after", "read_table", {"table": table})),
+    )
+    assert [batch["tables"][table]["new"] for batch in execution["batches"]] == [2]
+    assert jobs["after"]["metrics"]["rows_out"] == 2
+
+
+def test_a_failure_before_the_commit_leaves_the_table_as_it_was(api, run, table):
+    execution, _ = run(
+        stage(*appends(table, "a", 1)), stage(*appends(table, "b", 2), job("bad", "fail"))
+    )
+    assert (execution["status"], stored(api, table)) == ("FAILED", [])
+
+
+def test_a_load_that_did_not_succeed_fails_the_execution_even_under_continue(api, run, table):
+    execution, _ = run(
+        stage(job("bad", "fail"), *appends(table, "a", 1, needs=["bad"]), on_failure="continue"),
+        stage(*appends(table, "b", 2)),
+    )
+    assert (execution["status"], stored(api, table)) == ("FAILED", [])
+    assert "Nothing was committed" in execution["error"]
+
+
+def test_a_load_that_is_switched_off_or_passed_over_holds_nothing_back(api, run, table):
+    execution, _ = run(
+        stage(*appends(table, "a", 1), *appends(table, "b", 2, when=False), on_success="stop"),
+        stage(*appends(table, "c", 3)),
+    )
+    assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
+
+
+def test_a_failed_commit_is_its_stages_failure(api, run, table):
+    execution, jobs = run(
+        stage(*appends(table, "a", "x"), on_failure={"goto": "s2"}),
+        stage(job("passed")),
+        stage(job("handler")),
+    )
+    assert [statuses(jobs)[name] for name in ("passed", "handler")] == ["SKIPPED", "SUCCEEDED"]
+    assert (execution["status"], stored(api, table)) == ("FAILED", [])
+
+
+def test_a_resume_commits_what_was_left_and_nothing_twice(api, run, table, tmp_path):
+    check = job("check", "shell", {"script": f"test -e {tmp_path}/fixed"})
+    failed, _ = run(
+        stage(*appends(table, "a", 1), commit=True), stage(*appends(table, "b", 2), check)
+    )
+    assert (failed["status"], stored(api, table)) == ("FAILED", [1])
+    (tmp_path / "fixed").touch()
+    resumed = api.post(f"/executions/{failed['id']}/resume", params={"wait": 60}).json()
+    assert (resumed["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1, 2])
