@@ -42,7 +42,8 @@ def _jobs() -> Iterator[str]:
     for job_type in catalogue().values():
         about = describe(job_type)
         yield f"## `{about.type}`\n\n{about.summary}\n"
-        yield f"```yaml\ntype: {about.type}\nwith:\n{textwrap.indent(about.example.rstrip(), '  ')}\n```\n"
+        example = textwrap.indent(about.example.rstrip(), "  ")
+        yield f"```yaml\ntype: {about.type}\nwith:\n{example}\n```\n"
         yield "| Parameter | Default | |\n|---|---|---|"
         for name, field in job_type.params.model_fields.items():
             yield _row(field.alias or name, _default(field), field)

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from tests.support.definitions import child, gated, job, manifest, runs_of, stage, staged
 
@@ -43,9 +44,7 @@ def test_a_cancelled_holder_lets_the_next_go_by_priority_then_age(api, code, tmp
     ended = [api.wait(each) for each in queued]
     in_turn = sorted(ended, key=lambda each: each["started_at"])
     assert [ended.index(each) for each in in_turn] == [1, 4, 0, 2, 3]
-    assert all(
-        a["finished_at"] <= b["started_at"] for a, b in zip(in_turn, in_turn[1:], strict=False)
-    )
+    assert all(a["finished_at"] <= b["started_at"] for a, b in pairwise(in_turn))
 
 
 def test_a_cycle_of_waits_fails_its_youngest_member(api, code, tmp_path, eventually):

@@ -1,11 +1,11 @@
 """The report stream, from the workers to the scheduler. A message is a list of reports."""
 
+import math
 from collections.abc import Sequence
 
 from arq.connections import ArqRedis
 from pydantic import TypeAdapter, ValidationError
 
-from headrace.bus.redis import BLOCK_SECONDS
 from headrace.logs import log
 from headrace.model.reports import Report
 
@@ -30,9 +30,9 @@ async def length(redis: ArqRedis) -> int:
     return int(await redis.xlen(STREAM))
 
 
-async def read(redis: ArqRedis, after: bytes, *, wait: bool) -> tuple[bytes, list[Report]]:
-    """The next reports, and the id to read after next time. That is `after` if none came."""
-    block = BLOCK_SECONDS * 1000 if wait else None
+async def read(redis: ArqRedis, after: bytes, seconds: float = 0) -> tuple[bytes, list[Report]]:
+    """The next reports, and the id to read after next time. It waits `seconds` for some."""
+    block = math.ceil(seconds * 1000) or None
     reports: list[Report] = []
     for _, messages in await redis.xread({STREAM: after}, MESSAGES_PER_READ, block):
         for message_id, fields in messages:

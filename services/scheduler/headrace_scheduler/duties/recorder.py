@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import asyncpg
 
 from headrace.bus import reports as stream
+from headrace.bus.redis import BLOCK_SECONDS
 from headrace.executions.record import record
 from headrace.logs import log
 from headrace.model.reports import Ending, Report
@@ -13,8 +14,13 @@ from headrace.model.states import Status
 from headrace.store.database import UNSTORABLE, Pool
 from headrace_scheduler.duty import Duty, Parts
 
+_GATHER_SECONDS = 0.03
 _TRIM_SECONDS = 1
 _BAD_REPORT = (*UNSTORABLE, asyncpg.IntegrityConstraintViolationError)
+
+
+def _is_urgent(report: Report) -> bool:
+    return report.awaited or report.ending is not None or report.pause is not None
 
 
 async def _record(pool: Pool, reports: Sequence[Report]) -> None:
@@ -41,7 +47,7 @@ async def drain(parts: Parts) -> None:
     """Record all that is in the stream now. Recording twice does no harm."""
     position = stream.START
     for _ in range(await stream.length(parts.redis) // stream.MESSAGES_PER_READ + 1):
-        position, reports = await stream.read(parts.redis, position, wait=False)
+        position, reports = await stream.read(parts.redis, position)
         await record_all(parts.pool, reports)
 
 
@@ -51,7 +57,13 @@ class Recorder(Duty):
 
     async def run_pass(self) -> float:
         redis = self.parts.redis
-        position, reports = await stream.read(redis, self._position, wait=True)
+        position, reports = await stream.read(redis, self._position, BLOCK_SECONDS)
+        # Reports that nobody waits for are gathered, since a transaction costs more than a row.
+        until = time.monotonic() + _GATHER_SECONDS
+        fresh = reports
+        while fresh and not any(map(_is_urgent, fresh)) and (left := until - time.monotonic()) > 0:
+            position, fresh = await stream.read(redis, position, left)
+            reports = reports + fresh
         if reports:
             await record_all(self.parts.pool, reports)
         self._position = position
