@@ -1,25 +1,30 @@
-"""What every request passes before any route: the token, and the limit on its size."""
+"""What every request passes before any route: the credential, and the limit on its size."""
 
 import base64
 
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from headrace.access.caller import Caller
+from headrace.accounts.sessions import resume_session
 from headrace.accounts.tokens import authenticate
 from headrace.errors import HeadraceError, TooLarge, Unauthenticated
 from headrace.settings import Settings
 from headrace.store.database import OUTAGES
-from headrace_api import problems
+from headrace_api import browsers, problems
 from headrace_api.context import Parts
 
 _PUBLIC = frozenset({"/health", "/ready", "/openapi.json", "/docs"})
 _HOOKS = "/api/v1/hooks/"
+_SIGN_IN = "/api/v1/sign-in"
+_SIGN_IN_PATHS = frozenset({_SIGN_IN, f"{_SIGN_IN}/oidc", f"{_SIGN_IN}/oidc/callback"})
 _ENVELOPE = 64 * 1024
 
 
 def is_public(path: str) -> bool:
     """A webhook checks its own secret."""
-    return path in _PUBLIC or path.startswith(_HOOKS)
+    return path in _PUBLIC or path in _SIGN_IN_PATHS or path.startswith(_HOOKS)
 
 
 def _token(headers: Headers) -> str:
@@ -32,6 +37,16 @@ def _token(headers: Headers) -> str:
         except ValueError:
             raise Unauthenticated("The Basic credential is not valid base64.") from None
     raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+
+
+async def _identify(request: HTTPConnection, parts: Parts) -> Caller:
+    scheme = request.headers.get("authorization", "").partition(" ")[0]
+    if scheme.lower() != "bearer":
+        # A browser adds cookies and Basic credentials by itself, whichever page asks.
+        browsers.refuse_cross_site(request, parts.settings)
+        if session := browsers.SESSION.read(request, parts.settings):
+            return await resume_session(parts.pool, session)
+    return await authenticate(parts.pool, _token(request.headers))
 
 
 def _bound(path: str, settings: Settings) -> tuple[int, str]:
@@ -69,11 +84,11 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             parts: Parts = scope["state"]["parts"]
-            headers = Headers(scope=scope)
-            receive = _limited(receive, headers, scope["path"], parts.settings)
+            request = HTTPConnection(scope)
+            receive = _limited(receive, request.headers, scope["path"], parts.settings)
             try:
                 if not is_public(scope["path"]):
-                    scope["state"]["caller"] = await authenticate(parts.pool, _token(headers))
+                    scope["state"]["caller"] = await _identify(request, parts)
             except (HeadraceError, *OUTAGES) as error:
                 await problems.respond(error)(scope, receive, send)
                 return

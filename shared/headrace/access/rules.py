@@ -44,8 +44,11 @@ def _right(permission: Permission, target: str | None) -> str:
     return f"the permission {permission}" + (f" on {shown(target)}" if target else "")
 
 
-def lacking(caller: Caller, permission: Permission, target: str | None) -> Forbidden:
-    return Forbidden(f"{caller.name} lacks {_right(permission, target)}; ask an admin for it.")
+def lacking(
+    caller: Caller, permission: Permission, target: str | None, where: str = ""
+) -> Forbidden:
+    right = f"{_right(permission, target)} {where}".rstrip()
+    return Forbidden(f"{caller.name} lacks {right}; ask an admin for it.")
 
 
 def require(

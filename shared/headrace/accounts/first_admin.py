@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from headrace.access.caller import ADMIN
 from headrace.accounts import audit
+from headrace.accounts.changing import changing_accounts
 from headrace.accounts.tokens import issue_token
 from headrace.errors import Conflict
 from headrace.store import users
@@ -30,8 +31,7 @@ async def _make_admin(connection: Connection, name: str) -> User:
 
 async def ensure_first_admin(pool: Pool) -> str | None:
     """Make the user `admin` on a server that has no user, and give its token."""
-    async with pool.acquire() as connection, connection.transaction():
-        await users.lock_accounts(connection)
+    async with changing_accounts(pool) as connection:
         if await users.any_user(connection):
             return None
         user = await _make_admin(connection, "admin")
@@ -40,8 +40,7 @@ async def ensure_first_admin(pool: Pool) -> str | None:
 
 async def issue_admin_token(pool: Pool) -> str:
     """A new token for the oldest admin."""
-    async with pool.acquire() as connection, connection.transaction():
-        await users.lock_accounts(connection)
+    async with changing_accounts(pool) as connection:
         if admins := await users.admins(connection):
             return (await issue_token(connection, None, admins[0], _TOKEN_NAME))[0]
     return await recover_admin(pool, "admin")
@@ -49,8 +48,7 @@ async def issue_admin_token(pool: Pool) -> str:
 
 async def recover_admin(pool: Pool, name: str) -> str:
     """Make this user an enabled admin, creating them if need be, and give a new token."""
-    async with pool.acquire() as connection, connection.transaction():
-        await users.lock_accounts(connection)
+    async with changing_accounts(pool) as connection:
         user = await _make_admin(connection, name)
         await audit.record(connection, None, "user.recover", user.name)
         return (await issue_token(connection, None, user, _TOKEN_NAME))[0]

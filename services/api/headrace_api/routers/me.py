@@ -1,0 +1,60 @@
+"""The caller, and what they may run."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from headrace.access.pipelines import visible_origins
+from headrace.definition.pipeline import Origin
+from headrace.definition.schema import Definition, FileInput, Variable
+from headrace.store.pipelines import Pipeline, find_pipelines
+from headrace.store.visibility import runnable_codes
+from headrace_api.caller_view import Me, show_caller
+from headrace_api.context import Server, SignedIn
+from headrace_api.paging import Page, Paging
+
+router = APIRouter(tags=["users"], prefix="/me")
+
+
+class RunnableOrigin(BaseModel):
+    pipeline: str
+    pipeline_title: str
+    origin: str
+    title: str
+    description: str
+    variables: dict[str, Variable]
+    """Those that a request may set: the origin fixes the others."""
+    files: dict[str, FileInput]
+
+
+def _runnable(pipeline: Pipeline, origin: Origin, definition: Definition) -> RunnableOrigin:
+    declared = definition.variables.items()
+    return RunnableOrigin(
+        pipeline=pipeline.code,
+        pipeline_title=pipeline.settings.title,
+        origin=origin.code,
+        title=origin.title,
+        description=origin.description,
+        variables={name: each for name, each in declared if name not in origin.variables},
+        files=definition.files,
+    )
+
+
+@router.get("")
+async def show_me(server: Server, caller: SignedIn) -> Me:
+    return await show_caller(server.pool, caller)
+
+
+@router.get("/origins")
+async def list_my_origins(server: Server, caller: SignedIn, paging: Paging) -> Page[RunnableOrigin]:
+    """Every origin of a published pipeline that the caller may run, and what each asks for."""
+    last = paging.after(tuple[str, str]) or ("", "")
+    # One more, since the page before may have used up the first pipeline.
+    codes = await runnable_codes(server.pool, caller, last[0], paging.fetch + 1)
+    stored = await find_pipelines(server.pool, codes)
+    found: list[RunnableOrigin] = []
+    for code, pipeline in sorted(stored.items()):
+        if pipeline.version_id and len(found) < paging.fetch:
+            definition = (await server.plans.get(server.pool, pipeline.version_id)).definition
+            origins = sorted(visible_origins(caller, pipeline), key=lambda each: each.code)
+            found += (_runnable(pipeline, o, definition) for o in origins if (code, o.code) > last)
+    return paging.page(found, lambda each: (each.pipeline.upper(), each.origin), lambda each: each)

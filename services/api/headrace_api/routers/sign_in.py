@@ -1,0 +1,96 @@
+"""Signing a browser in and out."""
+
+import re
+from typing import Annotated
+from urllib.parse import quote, unquote
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel, Field
+
+from headrace.accounts import oidc, sessions
+from headrace.accounts.identities import sign_in_by_provider
+from headrace.accounts.passwords import Password
+from headrace.errors import Invalid
+from headrace.model.fields import Strict, Text, shown
+from headrace.settings import Settings
+from headrace_api.browsers import FLOW, SESSION, address_of, own_url, refuse_cross_site
+from headrace_api.caller_view import Me, show_caller
+from headrace_api.context import Server, SignedIn
+
+router = APIRouter(tags=["sessions"])
+_FLOW_SECONDS = 600
+# Browsers read `//host` and `/\host` as other sites, and drop tabs and line breaks first.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
+
+
+class Credentials(Strict):
+    name: Annotated[Text, Field(max_length=1024)]
+    password: Password
+
+
+class SignInMethods(BaseModel):
+    oidc: bool
+    """Whether `/sign-in/oidc` leads to a provider."""
+
+
+def _callback(request: Request, settings: Settings) -> str:
+    return f"{own_url(request, settings)}/api/v1/sign-in/oidc/callback"
+
+
+@router.get("/sign-in")
+async def show_sign_in_methods(server: Server) -> SignInMethods:
+    return SignInMethods(oidc=bool(server.settings.oidc_issuer))
+
+
+@router.post("/sign-in")
+async def sign_in(given: Credentials, request: Request, response: Response, server: Server) -> Me:
+    """Start a session, which a cookie carries."""
+    settings, hours = server.settings, server.settings.session_hours
+    refuse_cross_site(request, settings)
+    caller, session = await sessions.sign_in(
+        server.pool, given.name.strip(), given.password, address_of(request), hours
+    )
+    SESSION.write(request, settings, response, session, hours * 3600)
+    return await show_caller(server.pool, caller)
+
+
+@router.post("/sign-out", status_code=204)
+async def sign_out(request: Request, response: Response, server: Server, caller: SignedIn) -> None:
+    if session := SESSION.read(request, server.settings):
+        await sessions.sign_out(server.pool, caller, session)
+    SESSION.write(request, server.settings, response)
+
+
+@router.get("/sign-in/oidc", status_code=303, response_class=RedirectResponse)
+async def begin_oidc_sign_in(
+    request: Request,
+    server: Server,
+    destination: Annotated[str, Query(alias="next", description="The path to end at.")] = "/",
+) -> Response:
+    """Send the browser to the provider."""
+    if not _OWN_PATH.fullmatch(destination):
+        raise Invalid(f"`next` is {shown(destination)}: it should be a path on this server.")
+    flow = oidc.Flow.begin(_callback(request, server.settings))
+    response = RedirectResponse(await oidc.authorization_url(server.settings, flow), 303)
+    kept = f"{flow.secret}.{quote(destination, safe='')}"
+    FLOW.write(request, server.settings, response, kept, _FLOW_SECONDS)
+    return response
+
+
+@router.get("/sign-in/oidc/callback", status_code=303, response_class=RedirectResponse)
+async def finish_oidc_sign_in(
+    request: Request, server: Server, state: str = "", code: str = ""
+) -> Response:
+    """Where the provider sends the browser back to."""
+    settings = server.settings
+    secret, _, kept = FLOW.read(request, settings).partition(".")
+    flow = oidc.Flow(secret, _callback(request, settings))
+    _, session = await sign_in_by_provider(
+        server.pool, settings, flow, state, code, address_of(request)
+    )
+    destination = unquote(kept)
+    response = RedirectResponse(destination if _OWN_PATH.fullmatch(destination) else "/", 303)
+    SESSION.write(request, settings, response, session, settings.session_hours * 3600)
+    FLOW.write(request, settings, response)
+    return response
