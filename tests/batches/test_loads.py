@@ -228,6 +228,14 @@ async def test_an_empty_source_empties_the_table_only_if_allowed(mart):
     assert await mart.counts(outcome) == {"deleted": 2}
 
 
+async def test_an_extract_with_neither_rows_nor_columns_leaves_the_table(mart):
+    await people(mart)
+    unit = await mart.read("[]", "data.json")
+
+    assert await mart.counts(await mart.load("PEOPLE", unit)) == {}
+    assert "allow_empty" in (await mart.load("PEOPLE", unit, strategy="replace")).error
+
+
 async def test_deletions_are_computed_once_over_all_the_loads_of_a_table(mart):
     await cases(mart)
     one = await mart.stage("CASES", HEAD + "FR,1,flu,1\n", strategy="replace")

@@ -41,6 +41,7 @@ async def test_a_table_is_created_then_unchanged_then_updated(mart):
         (column("x", "integer", allowed=["a"]), "allowed", "whole number"),
         (column("x", pattern="(a"), "pattern", "no regular expression"),
         (column("x", pattern="(?=a)a"), "pattern", "look-around"),
+        (column("x", pattern=r"a\Z"), "pattern", "RE2"),
         (column("x", references="PEOPL.id"), "references", "did you mean 'PEOPLE'"),
         (column("x", references="PEOPLE.idd"), "references", "did you mean 'id'"),
         (column("x", "date", references="PEOPLE.id"), "references", "must be text"),
@@ -97,6 +98,16 @@ async def test_consent_does_not_merge_rows_or_alter_values(mart):
 
     await mart.define("PEOPLE", ID, {**AGE, "key": True}, allow_data_loss=True)
     assert "another key" in (await mart.rollback(last)).error
+
+
+async def test_text_becomes_a_date_only_from_iso_8601(mart):
+    await mart.define("DAYS", ID, column("good"), column("doubtful"))
+    await mart.load("DAYS", "id,good,doubtful\na,2026-04-03,03/04/2026\n")
+    good = column("good", "date")
+
+    await mart.define("DAYS", ID, good, column("doubtful"), allow_data_loss=True)
+    with pytest.raises(Invalid, match="03/04/2026"):
+        await mart.define("DAYS", ID, good, column("doubtful", "date"), allow_data_loss=True)
 
 
 async def test_a_table_is_deleted_only_with_consent_and_if_nothing_references_it(mart):

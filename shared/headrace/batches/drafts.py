@@ -9,7 +9,7 @@ from headrace.batches.copies import Copy, Stored, first_layer
 from headrace.batches.findings import Findings, examine
 from headrace.batches.intake import Incoming, distinct_values, take_in
 from headrace.batches.plan import Plan
-from headrace.batches.work import Work
+from headrace.batches.work import Work, copies_prefix
 from headrace.errors import JobFailed
 from headrace.model.ids import new_id
 from headrace.store import mart
@@ -105,7 +105,7 @@ async def _whole(work: Work, draft: Draft) -> Stored:
         except JobFailed:
             draft.copy = None
     table, dump = draft.plan.table, work.scratch(".csv")
-    folder = f"tables/{table.code.upper()}/{new_id().hex}"
+    folder = f"{copies_prefix(table.code)}/{new_id().hex}"
     layer = work.lasting(folder)
     await mart.dump(work.connection, table, dump)
     rows = await work.call(first_layer, table, dump, layer)

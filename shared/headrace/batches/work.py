@@ -25,6 +25,10 @@ def batches_prefix(execution_id: UUID) -> str:
     return f"batches/{execution_id}"
 
 
+def copies_prefix(code: str) -> str:
+    return f"tables/{code.upper()}"
+
+
 @dataclass(slots=True)
 class Work:
     connection: Connection
@@ -50,7 +54,7 @@ class Work:
 
     async def keep(self, path: Path) -> str:
         self.drafts.remove(path)
-        return await self.staging.keep(path)
+        return await self.wait(asyncio.create_task(self.staging.keep(path)))
 
     async def call(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await self.wait(asyncio.create_task(self.sandbox.call(function, *args, **kwargs)))

@@ -185,6 +185,8 @@ class Column(Strict):
         bare = re.sub(r"\\[pP](\{\^?\w+\}|\w)|\\\D", "x", pattern)
         if re.search(r"\(\?(<?[=!]|P=|>)|\\[1-9]", bare):
             raise ValueError(f"{shown(pattern)} uses look-around or a back-reference; rewrite it")
+        if re.search(r"(?<!\\)(\\\\)*\\[uUNZ]|\{[0-9,]*[0-9]{4}(?<!1000)\}", pattern):
+            raise ValueError(f"{shown(pattern)} has an escape or a count that RE2 does not take")
         try:
             re.compile(bare)
         except (re.error, OverflowError, RecursionError) as error:

@@ -74,6 +74,9 @@ async def retype_column(
     value = f"{name}::text"
     if (old, column.type) == (ColumnType.DECIMAL, ColumnType.INTEGER):
         value = f"trim_scale({name})::text"
+    elif column.type in (ColumnType.DATE, ColumnType.TIMESTAMP):
+        # Postgres would take 03/04/2026 for March, so make it refuse all but ISO 8601.
+        value = f"regexp_replace({value}, '^(?![0-9]{{4}}-)', 'not ISO 8601: ')"
     action = f"ALTER COLUMN {name} TYPE {_typed(column)} USING {value}::{_typed(column)}"
     await _alter(connection, (live(table), past(table)), action)
 

@@ -34,7 +34,8 @@ async def define_table(
     connection: Connection, table: Table, *, others: Mapping[str, Table], allow_data_loss: bool
 ) -> TableChange:
     """Make the stored table match `table`, inside the caller's transaction."""
-    if problems := list(faults(table, others)):
+    known = {**others, table.code.upper(): table}
+    if problems := list(faults(table, known)):
         raise Invalid.of(problems)
     try:
         # Applying the same manifest again should not wait for a batch.
@@ -49,7 +50,7 @@ async def define_table(
                 await tables.save_table(connection, table, new_history=True)
                 await mart_ddl.create(connection, table)
             else:
-                await _change(connection, old, table, allow_data_loss)
+                await _change(connection, old, table, known, allow_data_loss)
     except _REFUSALS as error:
         cause = " ".join(str(error).split())
         message = f"table {table.code} cannot take this form, since Postgres says: {cause}"
@@ -77,9 +78,15 @@ async def delete_table(connection: Connection, code: str, *, allow_data_loss: bo
     await tables.forget_table(connection, code)
 
 
-async def _change(connection: Connection, old: Table, new: Table, allow_data_loss: bool) -> None:
+async def _change(
+    connection: Connection,
+    old: Table,
+    new: Table,
+    known: Mapping[str, Table],
+    allow_data_loss: bool,
+) -> None:
     evolution = evolve(old, new)
-    risks = [] if allow_data_loss else list(losses(evolution, new))
+    risks = [] if allow_data_loss else list(losses(evolution, new, known))
     if risks and await mart_ddl.holds_data(connection, old):
         advice = f"; table {new.code} has rows, so apply with allow_data_loss if that is meant"
         raise Invalid.of([Problem(risk.message + advice, risk.path) for risk in risks])

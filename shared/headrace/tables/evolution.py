@@ -21,7 +21,8 @@ class Evolution:
     rekeyed: bool
 
 
-def faults(table: Table, others: Mapping[str, Table]) -> Iterator[Problem]:
+def faults(table: Table, tables: Mapping[str, Table]) -> Iterator[Problem]:
+    """`tables` holds all tables as they will be, this one too, by upper-case code."""
     owners: dict[str, int] = {}
     for index, column in enumerate(table.columns):
         labels = [("name", column.name), *(("aliases", alias) for alias in column.aliases)]
@@ -29,14 +30,14 @@ def faults(table: Table, others: Mapping[str, Table]) -> Iterator[Problem]:
             if (owner := owners.setdefault(fold(label), index)) != index:
                 message = f"{label!r} already stands for the column {table.columns[owner].name!r}"
                 yield Problem(message, ("columns", index, field))
-        if fault := _reference_fault(column, {**others, table.code.upper(): table}):
+        if fault := _reference_fault(column, tables):
             yield Problem(fault, ("columns", index, "references"))
     if len(table.identity) > _MOST_KEYS:
         yield Problem(f"the key is past Postgres's limit of {_MOST_KEYS} columns", ("columns",))
-    for code, other in others.items():
+    for code, other in tables.items():
         for column in other.columns if code != table.code.upper() else ():
             own = column.target and column.target[0] == table.code.upper()
-            if own and (fault := _reference_fault(column, {table.code.upper(): table})):
+            if own and (fault := _reference_fault(column, tables)):
                 message = f"{other.code}.{column.name} references {column.references}: {fault}"
                 yield Problem(message, ("columns",))
 
@@ -78,7 +79,7 @@ def evolve(old: Table, new: Table) -> Evolution:
     return Evolution(kept, added, dropped, rekeyed)
 
 
-def losses(evolution: Evolution, new: Table) -> Iterator[Problem]:
+def losses(evolution: Evolution, new: Table, tables: Mapping[str, Table]) -> Iterator[Problem]:
     """The changes that a table with rows takes only with `allow_data_loss`."""
 
     def at(column: Column, field: str, change: str) -> Problem:
@@ -97,11 +98,11 @@ def losses(evolution: Evolution, new: Table) -> Iterator[Problem]:
         if was.type is not now.type and not widened:
             yield at(now, "type", f"this narrows {now.name!r} from {was.type} to {now.type}")
             continue
-        for rule in _tightened(was, now):
+        for rule in _tightened(was, now, tables):
             yield at(now, rule, f"this tightens `{rule}` of {now.name!r}, which rows may break")
 
 
-def _tightened(was: Column, now: Column) -> Iterator[str]:
+def _tightened(was: Column, now: Column, tables: Mapping[str, Table]) -> Iterator[str]:
     parse = now.type.parse
     if now.required and not was.needed:
         yield "required"
@@ -115,5 +116,9 @@ def _tightened(was: Column, now: Column) -> Iterator[str]:
         was.allowed is None or set(map(parse, was.allowed)) - set(map(parse, now.allowed))
     ):
         yield "allowed"
-    if now.target and (was.target is None or was.target[0] != now.target[0]):
-        yield "references"
+    if now.target:
+        code, name = now.target
+        former = find_column(tables[code], name).renamed_from or name
+        same = {(code, fold(name)), (code, fold(former))}
+        if was.target is None or (was.target[0], fold(was.target[1])) not in same:
+            yield "references"

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from headrace.batches.work import copies_prefix
 from headrace.data.exports import Format, export, export_dump
 from headrace.data.stored_rows import no_rows, typed_fields
 from headrace.errors import Invalid
@@ -65,6 +66,7 @@ async def delete(
     """A table that has rows or a history goes only with `allow_data_loss`."""
     async with server.pool.acquire() as connection, connection.transaction():
         await delete_table(connection, code, allow_data_loss=allow_data_loss)
+    await server.staging.discard(copies_prefix(code))
 
 
 @router.get("/{code}/rows", response_model=Page[Row])

@@ -6,7 +6,7 @@ db.execute(f"SELECT {amount.value} FROM ({relation.sql})")
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from headrace.data.conversion.dates import date_forms
 from headrace.data.conversion.forms import DUCKDB_TYPES, Form, blank
@@ -112,16 +112,28 @@ def _survey(
     db: Connection, relation: Relation, columns: set[_Cells], limit: int | None
 ) -> dict[tuple[_Cells, int], dict[int, int]]:
     """How many cells of each form a column has in each source."""
-    if not columns:
-        return {}
-    listed = list(columns)
-    tallies = ", ".join(f"histogram(({cells.form(limit)})::TINYINT)" for cells in listed)
-    rows = db.execute(f"SELECT {SOURCE}, {tallies} FROM ({relation.sql}) GROUP BY 1").fetchall()
-    return {
-        (cells, source): found or {}
-        for source, *histograms in rows
-        for cells, found in zip(listed, histograms, strict=True)
-    }
+    # Columns that are read alike are stacked, so the query does not grow with the table's width.
+    stacks: dict[_Cells, list[_Cells]] = defaultdict(list)
+    for cells in columns:
+        stacks[replace(cells, column="cell")].append(cells)
+    listed: list[_Cells] = []
+    selects = []
+    for stack, members in stacks.items():
+        names = ", ".join(identifier(cells.column) for cells in members)
+        numbers = list(range(len(listed), len(listed) + len(members)))
+        listed += members
+        selects.append(f"""
+            SELECT {SOURCE}, number, {stack.form(limit)}, count(*)
+            FROM (SELECT {SOURCE}, unnest([{names}]) AS cell, unnest({numbers}) AS number
+                FROM ({relation.sql}))
+            GROUP BY ALL
+        """)
+    counts: dict[tuple[_Cells, int], dict[int, int]] = defaultdict(dict)
+    rows = db.execute(" UNION ALL ".join(selects)).fetchall() if selects else []
+    for source, number, form, count in rows:
+        if form is not None:
+            counts[listed[number], source][form] = count
+    return counts
 
 
 def _convention(

@@ -79,7 +79,11 @@ def date_forms(kind: ColumnType, date_format: str | None) -> tuple[Form, ...]:
     year, number, mark = f"({_YEAR})", r"(\d\d?)", r"(?:[-/]|\. ?)"
     if date_format is not None:
         return _given(kind, date_format, iso, _form(kind, rf"{year}-(\d\d)-(\d\d)", {None: "ymd"}))
-    nth, name, gap = rf"{number}(?:st|nd|rd|th|er)?", r"(\pL{3,10})", r"(?:[-/]|\.?,? (?:de )?)?"
+    nth, name, gap = (
+        rf"{number}(?:st|nd|rd|th|er)?",
+        "([a-zà-ÿ]{3,10})",
+        r"(?:[-/]|\.?,? (?:de )?)?",
+    )
     same = "|".join(f"0?{n}{mark}0?{n}" for n in range(1, 13))
     alike = _form(kind, f"{_LOW}{mark}{_LOW}{mark}{year}", {None: "dmy"})
     return (

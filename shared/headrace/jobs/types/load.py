@@ -31,7 +31,7 @@ class Within(Strict):
 
 def _switch(value: Any) -> Any:
     """`true` reaches everything in scope. A mapping has to say how far it reaches."""
-    if isinstance(value, int):
+    if isinstance(value, int) and value in (0, 1):
         return {} if value else None
     if value is not None and not (isinstance(value, dict) and value and value.get("within", True)):
         raise ValueError(f"should be true, false or {{within: [COLUMNS]}}, not {shown(value)}")
