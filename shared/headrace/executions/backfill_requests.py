@@ -11,6 +11,7 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, model_validator
 
 from headrace.access.caller import Caller
+from headrace.access.pipelines import require_run
 from headrace.definition.pipeline import choose_origin
 from headrace.errors import Conflict, Invalid, Problem, TooLarge
 from headrace.executions.backfills import order_for
@@ -151,6 +152,7 @@ async def request_backfill(
     once: Once | None = None,
 ) -> UUID:
     """Gives its id, or that of the backfill that used `once` before."""
+    origins = require_run(caller, pipeline, request.origin)
     if earlier := await _earlier(pool, once):
         return earlier
     if pipeline.version_id is None:
@@ -161,7 +163,7 @@ async def request_backfill(
         pipeline_id=pipeline.id,
         pipeline=pipeline.code,
         version_id=pipeline.version_id,
-        origin=choose_origin(pipeline.origins, request.origin).code,
+        origin=choose_origin(origins, request.origin).code,
         executed_by=caller.id,
         variable=request.variable,
         variables=request.variables,

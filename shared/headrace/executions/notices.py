@@ -43,8 +43,9 @@ async def _note(
 
 
 async def note_starts(connection: Connection, ids: Sequence[UUID]) -> None:
-    """In the transaction that records their first report."""
-    await _note(connection, dict.fromkeys(ids, Occasion.START))
+    """In the transaction that records an attempt's first report. A start is told of once."""
+    told = await outbox.told_of(connection, ids, Occasion.START) if ids else set()
+    await _note(connection, {each: Occasion.START for each in ids if each not in told})
 
 
 async def note_ends(connection: Connection, finished: Sequence[Finished]) -> None:

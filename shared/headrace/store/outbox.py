@@ -86,6 +86,12 @@ async def rules_and_facts(db: Db, ids: Collection[UUID]) -> list[tuple[UUID, lis
     return [(row[0], row[1], row[2]) for row in rows]
 
 
+async def told_of(db: Db, ids: Sequence[UUID], event: str) -> set[UUID]:
+    """Those executions that have a notice of this event."""
+    query = "SELECT execution_id FROM notifications WHERE execution_id = ANY ($1) AND event = $2"
+    return {row[0] for row in await db.fetch(query, ids, event)}
+
+
 async def address_of(db: Db, user_id: int) -> str | None:
     address: str | None = await db.fetchval("SELECT email FROM users WHERE id = $1", user_id)
     return address
