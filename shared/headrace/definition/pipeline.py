@@ -81,14 +81,6 @@ class PipelineSettings(Strict):
         return self.model_copy(update={name: getattr(edit, name) for name in given})
 
 
-class PipelineDocument(PipelineSettings):
-    """A `kind: pipeline` document, less its `kind`."""
-
-    code: Code
-    """Unique in any letter case. It never changes."""
-    definition: Any = None
-
-
 def origins_of(code: str, title: str, listed: Sequence[Origin]) -> Sequence[Origin]:
     return listed or [Origin.model_construct(code=code, title=title)]
 

@@ -1,7 +1,7 @@
 """Applies a manifest: all of it, or nothing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from headrace.definition.pipeline import PipelineSettings
@@ -19,6 +19,8 @@ from headrace.store import pipelines, versions
 from headrace.store.pipelines import Pipeline
 from headrace.store.tables import all_tables
 from headrace.tables.define import define_table
+from headrace.triggers.editing import NewSecret
+from headrace.triggers.following import find_loop, told_loop
 
 Action = Literal["created", "updated", "unchanged"]
 
@@ -37,6 +39,7 @@ class Applied:
     changes: list[Change] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    secrets: list[NewSecret] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +84,9 @@ async def _check(
     applied: Applied,
 ) -> None:
     settings, located = _settings(entry, old), entry.document.located
+    if old:
+        replaced = [spec.kind for spec in entry.pipeline.given()]
+        applied.problems += located(await edit.stranded_triggers(desk, old, settings, replaced))
     if entry.source is not None:
         setting = desk.setting(entry.pipeline.code, settings, tables)
         findings = await desk.sandbox.call(validate, entry.document.value["definition"], setting)
@@ -93,24 +99,55 @@ async def _check(
         applied.problems += located(await edit.misfits(desk, old, settings))
 
 
-async def _store(desk: Desk, entry: PipelineEntry, old: Pipeline | None, comment: str) -> Change:
-    pipeline = old or await pipelines.get_pipeline(desk.connection, entry.pipeline.code)
-    settings, source = (
-        _settings(entry, old),
-        await versions.current_source(desk.connection, pipeline),
-    )
-    before = pipeline_document(pipeline.code, pipeline.settings, source) if old else ""
-    after = pipeline_document(pipeline.code, settings, entry.source or source)
+async def _store_triggers(
+    desk: Desk, entry: PipelineEntry, pipeline: Pipeline, applied: Applied
+) -> None:
+    for kind, specs in entry.pipeline.given().items():
+        try:
+            applied.secrets += await desk.triggers_of(pipeline).replace_all(kind, specs)
+        except Invalid as error:
+            applied.problems += entry.document.located(error.problems)
+
+
+async def _store(
+    desk: Desk, entry: PipelineEntry, old: Pipeline | None, comment: str, applied: Applied
+) -> Change:
+    connection, sandbox = desk.connection, desk.sandbox
+    pipeline = old or await pipelines.get_pipeline(connection, entry.pipeline.code)
+    settings, source = _settings(entry, old), await versions.current_source(connection, pipeline)
+    before = await pipeline_document(connection, sandbox, pipeline, source) if old else ""
+    wanted = replace(pipeline, settings=settings)
+    after = await pipeline_document(connection, sandbox, wanted, entry.source or source)
+    if before != after:
+        await edit.store_settings(desk, pipeline.id, settings)
+        if entry.source is not None:
+            body = dump_spelled(entry.document.value["definition"])
+            await add_version(desk, pipeline, entry.source, body, comment)
+        pipeline = await pipelines.get_pipeline(connection, pipeline.code)
+    if entry.pipeline.given():
+        await _store_triggers(desk, entry, pipeline, applied)
+        after = await pipeline_document(connection, sandbox, wanted, entry.source or source)
     if before == after:
         return Change("pipeline", pipeline.code, "unchanged", "", pipeline.version)
-    await edit.store_settings(desk, pipeline.id, settings)
-    version = pipeline.version
-    if entry.source is not None:
-        body = dump_spelled(entry.document.value["definition"])
-        version = await add_version(desk, pipeline, entry.source, body, comment)
     names = (f"{pipeline.code} (stored)", f"{pipeline.code} (manifest)")
-    changes = await desk.sandbox.call(diff, before, after, *names)
-    return Change("pipeline", pipeline.code, "updated" if old else "created", changes, version)
+    changes = await sandbox.call(diff, before, after, *names)
+    action: Action = "updated" if old else "created"
+    return Change("pipeline", pipeline.code, action, changes, pipeline.version)
+
+
+async def _loop_problems(desk: Desk, manifest: Manifest) -> list[Problem]:
+    """Only once all are stored, since one manifest may turn an order around."""
+    followers = {e.pipeline.code.upper(): e for e in manifest.pipelines if e.pipeline.after}
+    loop = await find_loop(desk.connection) if followers else []
+    for code in loop:
+        if entry := followers.get(code.upper()):
+            return entry.document.located([Problem(told_loop(loop, code), ("after",))])
+    return []
+
+
+def _refuse(problems: list[Problem]) -> None:
+    if problems:
+        raise Invalid.of(sorted(problems, key=lambda problem: problem.line or 0))
 
 
 async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applied:
@@ -126,10 +163,9 @@ async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applie
     for entry, old in entries:
         applied.problems += entry.document.located(edit.conflict_problems(entry.pipeline, codes))
         await _check(desk, entry, old, tables, applied)
-    if applied.problems:
-        raise Invalid.of(sorted(applied.problems, key=lambda problem: problem.line or 0))
+    _refuse(applied.problems)
 
-    # All exist before any names another in its conflicts.
+    # All exist before any names another in its conflicts or its `after`.
     for entry, old in entries:
         if old is None:
             await pipelines.add_pipeline(
@@ -140,6 +176,7 @@ async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applie
                 entry.source or "",
             )
     for entry, old in entries:
-        applied.changes.append(await _store(desk, entry, old, options.comment))
+        applied.changes.append(await _store(desk, entry, old, options.comment, applied))
+    _refuse(applied.problems + await _loop_problems(desk, manifest))
     await (trial.rollback() if options.dry_run else trial.commit())
-    return applied
+    return replace(applied, secrets=[]) if options.dry_run else applied

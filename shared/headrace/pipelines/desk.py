@@ -2,16 +2,18 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from headrace.access.caller import Caller
 from headrace.definition.pipeline import PipelineSettings, origins_of
+from headrace.executions.plans import Plans
 from headrace.model.tables import Table
 from headrace.planning.validation import Setting
 from headrace.sandbox.pool import Sandbox
 from headrace.settings import Settings
 from headrace.store.database import Connection, Pool
-from headrace.store.pipelines import lock_pipelines
+from headrace.store.pipelines import Pipeline, lock_pipelines
+from headrace.triggers.editing import TriggerEditor
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,11 @@ class Desk:
     caller: Caller
     sandbox: Sandbox
     limits: Settings
+    plans: Plans = field(default_factory=Plans)
+    """Its own, since a version that it adds may yet be undone."""
+
+    def triggers_of(self, pipeline: Pipeline) -> TriggerEditor:
+        return TriggerEditor(self.connection, self.caller, self.plans, self.limits, pipeline)
 
     def setting(
         self, code: str, settings: PipelineSettings, tables: Mapping[str, Table]

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import count
 
 from headrace.definition.documents import check_size
-from headrace.definition.pipeline import PipelineSettings
+from headrace.definition.pipeline import PipelineSettings, origins_of
 from headrace.errors import Conflict, Invalid, Problem, nearest
 from headrace.pipelines.desk import Desk
 from headrace.pipelines.publish import check
-from headrace.store import executions, pipelines, signals, versions
+from headrace.store import executions, followers, pipelines, signals, triggers, versions
 from headrace.store.pipelines import Pipeline
 
 
@@ -62,9 +62,29 @@ async def misfits(desk: Desk, pipeline: Pipeline, settings: PipelineSettings) ->
     ]
 
 
+async def stranded_triggers(
+    desk: Desk, pipeline: Pipeline, settings: PipelineSettings, replaced: Collection[str] = ()
+) -> list[Problem]:
+    """Those that would lose their origin, but for the kinds that are being `replaced`."""
+    origins = origins_of(pipeline.code, settings.title, settings.origins)
+    kept = {origin.code.upper() for origin in origins}
+    if not (lost := {origin.code.upper() for origin in pipeline.origins} - kept):
+        return []
+    specs = [each.spec for each in await triggers.triggers_of(desk.connection, pipeline.id)]
+    return [
+        Problem(
+            f"the {spec.noun} {spec.name} uses the origin {spec.origin}; change or delete it first",
+            ("origins",),
+        )
+        for spec in specs
+        if spec.kind not in replaced and (spec.origin or "").upper() in lost
+    ]
+
+
 async def change(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> None:
     settings = pipeline.settings.changed_by(edit)
     problems = conflict_problems(settings, await pipelines.all_codes(desk.connection))
+    problems += await stranded_triggers(desk, pipeline, settings)
     if problems := problems + await misfits(desk, pipeline, settings):
         raise Invalid.of(problems)
     await store_settings(desk, pipeline.id, settings)
@@ -78,7 +98,7 @@ async def free_code(desk: Desk, wanted: str) -> str:
 
 
 async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | None) -> str:
-    """The copy is the caller's private draft of the current version. Gives its code."""
+    """The copy is the caller's private draft of the current version, without triggers."""
     code = code or await free_code(desk, f"{original.code[:25]}_COPY")
     old = original.settings
     changes = {
@@ -96,6 +116,14 @@ async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | No
 
 async def delete(desk: Desk, pipeline: Pipeline) -> None:
     """Its executions and batches stay, so that loaded rows can be traced. Its code is freed."""
+    followed = await followers.followed_by_each(desk.connection)
+    if others := [code for code in followed if pipeline.code in followed[code]]:
+        raise Conflict(
+            f"The pipeline {pipeline.code} is named in the `after` of {', '.join(others)}; "
+            "take it out there, then delete it."
+        )
+    # First, so that what a trigger is starting at this moment is counted.
+    await triggers.delete_triggers_of(desk.connection, pipeline.id)
     if unfinished := await executions.count_unfinished(desk.connection, pipeline.id):
         raise Conflict(
             f"The pipeline {pipeline.code} has {unfinished:,} unfinished executions; "

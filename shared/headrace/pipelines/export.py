@@ -1,24 +1,39 @@
 """Writes a pipeline as a manifest that `apply` takes, here or on another server."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from headrace.definition.documents import normal_text
-from headrace.definition.pipeline import PipelineSettings
 from headrace.definition.sources import to_yaml, under_key
 from headrace.executions.plans import Plans
 from headrace.model.tables import Table
 from headrace.planning.plan import Plan
-from headrace.store import pipelines, versions
+from headrace.sandbox.pool import Sandbox
+from headrace.store import pipelines, triggers, versions
 from headrace.store.database import Db
 from headrace.store.pipelines import Pipeline
 from headrace.store.tables import all_tables
 
 
-def pipeline_document(code: str, settings: PipelineSettings, source: str | None) -> str:
+async def _trigger_lists(db: Db, pipeline: Pipeline) -> dict[str, list[Any]]:
+    # The default origin follows the code, which may be changed in the manifest.
+    implied = set() if pipeline.settings.origins else {"origin"}
+    lists: dict[str, list[Any]] = {}
+    for trigger in await triggers.triggers_of(db, pipeline.id):
+        written = trigger.spec.model_dump(mode="json", exclude_defaults=True, exclude=implied)
+        lists.setdefault(trigger.spec.key, []).append(written)
+    return lists
+
+
+async def pipeline_document(
+    db: Db, sandbox: Sandbox, pipeline: Pipeline, source: str | None
+) -> str:
+    settings = pipeline.settings
     written = settings.model_dump(mode="json", exclude_defaults=True)
     if settings.conflicts:
         written["conflicts"] = sorted({other.upper() for other in settings.conflicts})
-    head = to_yaml({"kind": "pipeline", "code": code, **written})
+    written |= await _trigger_lists(db, pipeline)
+    head = await sandbox.call(to_yaml, {"kind": "pipeline", "code": pipeline.code, **written})
     return head if source is None else head + under_key("definition", normal_text(source))
 
 
@@ -39,7 +54,9 @@ def _tables_of(plan: Plan, tables: Mapping[str, Table]) -> list[Table]:
     return list(found.values())[::-1]
 
 
-async def export(db: Db, plans: Plans, pipeline: Pipeline, *, with_tables: bool) -> str:
+async def export(
+    db: Db, plans: Plans, sandbox: Sandbox, pipeline: Pipeline, *, with_tables: bool
+) -> str:
     """With its current version, or its draft if it has no version."""
     source = await versions.current_source(db, pipeline)
     source = source or (await pipelines.get_draft(db, pipeline.id)).source
@@ -48,4 +65,4 @@ async def export(db: Db, plans: Plans, pipeline: Pipeline, *, with_tables: bool)
         for table in _tables_of(await plans.get(db, pipeline.version_id), await all_tables(db)):
             written = table.model_dump(mode="json", exclude_defaults=True)
             documents.append(to_yaml({"kind": "table", **written}))
-    return "---\n".join([*documents, pipeline_document(pipeline.code, pipeline.settings, source)])
+    return "---\n".join([*documents, await pipeline_document(db, sandbox, pipeline, source)])

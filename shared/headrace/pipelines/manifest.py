@@ -4,14 +4,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from headrace.definition.documents import Document, normal_text, read_documents
-from headrace.definition.pipeline import Origin, PipelineDocument
+from headrace.definition.pipeline import Origin, PipelineSettings
 from headrace.definition.salvage import valid_part
 from headrace.definition.sources import source_of
+from headrace.definition.timing import timing_problems
+from headrace.definition.triggers import TriggerLists
 from headrace.errors import Invalid, Problem, nearest
-from headrace.model.fields import Strict, parse, shown
+from headrace.model.fields import Code, Strict, parse, shown
 from headrace.model.scalars import as_text
 from headrace.model.tables import Table
 from headrace.settings import Settings
+
+
+class PipelineDocument(TriggerLists, PipelineSettings):
+    """A `kind: pipeline` document, less its `kind`."""
+
+    code: Code
+    """Unique in any letter case. It never changes."""
+    definition: Any = None
+
 
 KINDS: dict[str, type[Strict]] = {"pipeline": PipelineDocument, "table": Table}
 
@@ -59,6 +70,8 @@ def _add(manifest: Manifest, text: str, document: Document) -> None:
             except Invalid as error:
                 pipeline = _salvaged(written)
                 document.problems += error.problems
+            for at, schedule in enumerate(pipeline.schedules):
+                document.problems += [p.under("schedules", at) for p in timing_problems(schedule)]
             source = source_of(text, document, "definition") if "definition" in written else None
             manifest.pipelines.append(PipelineEntry(document, pipeline, source))
         case _:

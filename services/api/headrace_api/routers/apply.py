@@ -12,6 +12,7 @@ from headrace.pipelines.apply import ApplyOptions, Change, apply
 from headrace.pipelines.manifest import read_manifest
 from headrace_api.context import Server, SignedIn
 from headrace_api.problems import Fault
+from headrace_api.trigger_views import Hook, HookUrls
 
 router = APIRouter(tags=["pipelines"])
 _BODY = {"required": True, "content": {"application/yaml": {"schema": {"type": "string"}}}}
@@ -21,6 +22,8 @@ class ApplyResult(BaseModel):
     dry_run: bool
     changes: list[Change]
     warnings: list[Fault]
+    webhooks: list[Hook]
+    """Those that are new. Their secrets are never shown again."""
 
 
 def _text(body: bytes) -> str:
@@ -38,6 +41,7 @@ async def apply_manifest(
     request: Request,
     server: Server,
     caller: SignedIn,
+    urls: HookUrls,
     comment: Annotated[Text, Query(max_length=2000, description="For each new version.")] = "",
     dry_run: Annotated[bool, Query(description="Only check, and give the diffs.")] = False,
     allow_data_loss: Annotated[bool, Query(description="Let tables lose stored values.")] = False,
@@ -49,4 +53,5 @@ async def apply_manifest(
     async with server.desk(caller) as desk:
         applied = await apply(desk, manifest, ApplyOptions(comment, dry_run, allow_data_loss))
     warnings = [Fault.of(warning) for warning in applied.warnings]
-    return ApplyResult(dry_run=dry_run, changes=applied.changes, warnings=warnings)
+    hooks = [Hook.of(new, urls) for new in applied.secrets]
+    return ApplyResult(dry_run=dry_run, changes=applied.changes, warnings=warnings, webhooks=hooks)

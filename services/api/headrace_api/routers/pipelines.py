@@ -134,7 +134,10 @@ async def edit_pipeline(
 
 @router.delete("/{code}", status_code=204)
 async def delete_pipeline(code: str, server: Server, caller: SignedIn) -> None:
-    """Its executions and loaded rows stay. It is refused while an execution is unfinished."""
+    """Its executions and loaded rows stay, and its triggers go.
+
+    It is refused while an execution is unfinished, or another pipeline runs after it.
+    """
     async with server.desk(caller) as desk:
         await edit.delete(desk, await get_pipeline(desk.connection, code))
 
@@ -143,7 +146,7 @@ async def delete_pipeline(code: str, server: Server, caller: SignedIn) -> None:
 async def copy_pipeline(
     code: str, server: Server, caller: SignedIn, request: CopyRequest = CopyRequest()
 ) -> PipelineView:
-    """Make a private draft of the current version."""
+    """Make a private draft of the current version. It has no triggers."""
     async with server.desk(caller) as desk:
         original = await get_pipeline(desk.connection, code)
         return await _show(
@@ -163,4 +166,4 @@ async def export_pipeline(
 ) -> str:
     """The pipeline as a manifest."""
     pipeline = await get_pipeline(server.pool, code)
-    return await export(server.pool, server.plans, pipeline, with_tables=tables)
+    return await export(server.pool, server.plans, server.sandbox, pipeline, with_tables=tables)

@@ -1,0 +1,45 @@
+"""The schedules of all pipelines, and the times that one would have."""
+
+import asyncio
+from datetime import datetime
+from itertools import islice
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from headrace.definition.timing import in_utc, timing_of, zone_of
+from headrace.definition.triggers import LocalTime, Schedule, Times
+from headrace.model.reports import now
+from headrace.store.triggers import list_triggers
+from headrace_api.context import Server
+from headrace_api.paging import Page, Paging
+from headrace_api.trigger_views import HookUrls, ScheduleView, TriggerView, view_of
+
+router = APIRouter(tags=["triggers"], prefix="/schedules")
+
+
+class PreviewRequest(Times):
+    after: LocalTime | None = None
+    """Now, unless given."""
+    count: int = Field(5, ge=1, le=1000)
+
+
+class Preview(BaseModel):
+    times: list[datetime]
+    """Each with the offset that the time zone has then."""
+
+
+@router.get("", response_model=Page[ScheduleView])
+async def list_schedules(server: Server, paging: Paging, urls: HookUrls) -> Page[TriggerView]:
+    found = await list_triggers(server.pool, Schedule, None, paging.after(int), paging.fetch)
+    return await asyncio.to_thread(
+        paging.page, found, key=lambda each: each.id, item=lambda each: view_of(each, urls)
+    )
+
+
+@router.post("/preview")
+def preview_schedule(request: PreviewRequest) -> Preview:
+    zone = zone_of(request.timezone)
+    after = in_utc(request.after or now(), zone)
+    ticks = islice(timing_of(request, after).ticks(after), request.count)
+    return Preview(times=[tick.astimezone(zone) for tick in ticks])

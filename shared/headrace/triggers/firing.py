@@ -1,0 +1,115 @@
+"""Starts a trigger's execution as its last editor, and says what became of it."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from headrace.access.caller import Caller
+from headrace.definition.triggers import TriggerSpec
+from headrace.errors import Conflict, HeadraceError, Unauthenticated
+from headrace.executions import notices
+from headrace.executions.plans import Plans
+from headrace.executions.start import ExecutionRequest, Order, start
+from headrace.logs import log
+from headrace.store import firings, triggers
+from headrace.store.database import LOST_RACES, OUTAGES, Connection
+from headrace.store.executions import Once
+from headrace.store.firings import Firing
+from headrace.store.pipelines import Pipeline, get_pipeline
+from headrace.store.triggers import Trigger
+from headrace.store.users import get_caller
+
+
+def order_for(pipeline: Pipeline, spec: TriggerSpec, caller: Caller) -> Order:
+    return Order(
+        pipeline=pipeline,
+        caller=caller,
+        request=ExecutionRequest(origin=spec.origin, priority=spec.priority),
+        trigger=spec.kind,
+        trigger_data={"name": spec.name},
+        written_variables=spec.variables,
+    )
+
+
+class Starter:
+    """For one transaction, in which it reads each pipeline and each editor once."""
+
+    def __init__(self, connection: Connection, plans: Plans) -> None:
+        self.connection = connection
+        self._plans = plans
+        self._pipelines: dict[str, Pipeline] = {}
+        self._callers: dict[int, Caller] = {}
+        self.paused: set[int] = set()
+        self._failing: set[int] = set()
+
+    async def pipeline_of(self, trigger: Trigger[TriggerSpec]) -> Pipeline:
+        code = trigger.pipeline
+        if code not in self._pipelines:
+            self._pipelines[code] = await get_pipeline(self.connection, code)
+        return self._pipelines[code]
+
+    async def _editor_of(self, trigger: Trigger[TriggerSpec]) -> Caller:
+        user_id = trigger.editor_id
+        if user_id not in self._callers:
+            self._callers[user_id] = await get_caller(self.connection, user_id)
+        return self._callers[user_id]
+
+    async def _tell_owner(self, trigger: Trigger[TriggerSpec], news: str, text: str) -> None:
+        owner_id, spec = (await self.pipeline_of(trigger)).owner_id, trigger.spec
+        subject = f"The {spec.noun} {spec.name} of {trigger.pipeline} {news}"
+        await notices.notify_user(self.connection, owner_id, subject, text)
+
+    async def pause(self, trigger: Trigger[TriggerSpec], reason: str) -> None:
+        """For a fault that no later firing would be spared."""
+        self.paused.add(trigger.id)
+        if await triggers.pause(self.connection, trigger.id, reason):
+            await self._tell_owner(trigger, "was paused", reason)
+
+    async def start(
+        self,
+        trigger: Trigger[TriggerSpec],
+        data: dict[str, Any],
+        once: Once | None,
+        tick: datetime | None = None,
+    ) -> Firing:
+        """Raises the reason why it cannot."""
+        try:
+            caller = await self._editor_of(trigger)
+        except Unauthenticated:
+            reason = (
+                f"It acts as its last editor, {trigger.editor}, who is disabled. "
+                "Resume it, and it will act as you."
+            )
+            await self.pause(trigger, reason)
+            raise Conflict(reason) from None
+        order = order_for(await self.pipeline_of(trigger), trigger.spec, caller)
+        order = replace(
+            order, trigger_data=order.trigger_data | data, once=once, scheduled_for=tick
+        )
+        async with self.connection.transaction():
+            started = await start(self.connection, self._plans, order)
+        outcome: firings.Outcome = "started" if started == order.id else "duplicate"
+        return Firing(trigger.id, outcome, execution_id=started, tick=tick)
+
+    async def try_start(
+        self,
+        trigger: Trigger[TriggerSpec],
+        data: dict[str, Any],
+        once: Once,
+        tick: datetime | None = None,
+    ) -> Firing:
+        """No fault of one trigger stops another. The owner hears of the first in a row."""
+        try:
+            return await self.start(trigger, data, once, tick)
+        except (*OUTAGES, *LOST_RACES):
+            raise
+        except HeadraceError as error:
+            reason = str(error)
+        except Exception as error:
+            log.exception("firing failed", pipeline=trigger.pipeline, trigger=trigger.spec.name)
+            reason = f"The execution could not be made: {error!a}"
+        told = trigger.id in self._failing or trigger.id in self.paused
+        if not (told or await firings.was_failing(self.connection, trigger.id)):
+            await self._tell_owner(trigger, "could not start an execution", reason)
+        self._failing.add(trigger.id)
+        return Firing(trigger.id, "error", reason, tick=tick)
