@@ -4,10 +4,17 @@ import asyncio
 import base64
 import hashlib
 import json
+from uuid import UUID
 
 import asyncpg
 import redis
 
+from headrace.access.sealing import Keyring
+from headrace.executions.plans import Plans
+from headrace.settings import Settings
+from headrace.store.database import open_pool
+from headrace.store.executions import get_execution
+from headrace.vault.maskers import masker_of_run
 from tests.support.api import body_of
 from tests.support.manifests import one_stage
 
@@ -75,6 +82,14 @@ def stored(server):
     return "\n".join([asyncio.run(rows()), *(file.read_text(errors="replace") for file in files)])
 
 
+async def known_secrets(server, run):
+    keyring = Keyring(Settings(secret_keys=(server.home / "secrets/secret-keys").read_text()))
+    async with await open_pool(server.database_url) as pool:
+        execution, _ = await get_execution(pool, UUID(run["id"]))
+        plan = await Plans().get(pool, execution.version_id)
+        return (await masker_of_run(pool, keyring, execution, plan)).secrets
+
+
 def assert_nowhere(secret, *texts):
     assert [trace for trace in traces(secret) for text in texts if trace in text] == []
 
@@ -116,6 +131,7 @@ def test_a_secret_that_is_printed_returned_and_failed_with_is_found_nowhere(
     assert digest(f"Bearer {secret}") in api.logs(child)
     again = api.wait(body_of(api.post(f"/executions/{child['id']}/rerun", json={})))
     assert digest(f"Bearer {secret}") in api.logs(again)
+    assert secret in asyncio.run(known_secrets(server, again))
     lists = [api.get(path).text for path in ("/executions", "/secrets", "/pipelines")]
     runs = [shown(api, each) for each in (execution, child, again)]
     kept = stored(server)
@@ -154,6 +170,7 @@ def test_later_attempts_and_a_resume_get_the_true_value_of_a_secret_since_change
     resumed = api.wait(body_of(api.post(f"/executions/{first['id']}/resume", json={})))
     assert resumed["status"] == "FINISHED_SUCCESS"
     assert digest(secret) in api.logs(resumed)
+    assert {secret, "another value"} <= asyncio.run(known_secrets(server, resumed))
     assert_nowhere(secret, shown(api, first), shown(api, resumed), stored(server))
 
 
@@ -181,6 +198,7 @@ def test_a_secret_goes_only_to_a_host_that_is_spelled_out(api, code, serve):
             code,
             job("echo", "http", url=f"{spelled.url}/${{'echo'}}", headers=key),
             job("relay", "http", url="${vars.to}", query={"k": "${jobs.echo.values.body}"}),
+            job("loud", "http", url="${vars.to}", query={"k": "${jobs.echo.values.body | upper}"}),
             job("moved", "http", url=f"{spelled.url}/on", headers=key),
             job("open", "http", url="${vars.to}/${jobs.echo.values.status}"),
             definition="variables: {to: {}}",
@@ -189,8 +207,8 @@ def test_a_secret_goes_only_to_a_host_that_is_spelled_out(api, code, serve):
     jobs = api.jobs(api.run(code, variables={"to": chosen.url}))
     assert spelled.seen[0].headers["k"] == value
     assert jobs["echo"]["values"]["body"] == "***"
-    assert "only to a host that is spelled out" in jobs["relay"]["error"]
-    assert "only to a host that is spelled out" in jobs["moved"]["error"]
+    for name in ("relay", "loud", "moved"):
+        assert "only to a host that is spelled out" in jobs[name]["error"]
     assert [seen.path for seen in chosen.seen] == ["/200"]
 
 

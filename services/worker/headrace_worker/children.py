@@ -16,9 +16,8 @@ from headrace.planning.plan import PlannedJob
 from headrace.store import executions, transitions, users
 from headrace.store.database import Connection, patiently
 from headrace.store.pipelines import get_pipeline
-from headrace.store.secrets import save_variables
+from headrace.store.secrets import SEALED_VARIABLES, save_variables
 from headrace_worker.attempt import Attempt
-from headrace_worker.secrecy import SEALED_VARIABLES
 
 _SWEEP_SECONDS = 5
 

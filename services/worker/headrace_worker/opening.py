@@ -72,7 +72,7 @@ def _items(attempt: Attempt, planned: PlannedJob) -> list[Any]:
 def open_job(attempt: Attempt, planned: PlannedJob) -> list[Work]:
     """The work that is left of a job. With none, the job has its final state."""
     record = attempt.record(planned.name)
-    attempt.secrecy.learn(planned.derivations, attempt.scope)
+    attempt.secrecy.learn(planned, attempt.scope)
     try:
         if record.status is JobStatus.PENDING and (reason := _switched_off(attempt, planned)):
             record.off = True

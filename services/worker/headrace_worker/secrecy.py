@@ -1,25 +1,23 @@
 """An attempt's secrets: it loads those that it names, and keeps them out of all that it reports."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from headrace.access.masking import RUN, SHORTEST_PART, Masker, texts_in
 from headrace.access.sealing import Keyring
-from headrace.definition.expressions import BadExpression, Scope, render
+from headrace.definition.expressions import Scope
+from headrace.definition.secrets import derived_values
 from headrace.errors import Conflict
 from headrace.model.states import Level
+from headrace.planning.plan import PlannedJob, expressions_of
 from headrace.sandbox.output import LONGEST_LINE
 from headrace.settings import Settings
 from headrace.store.database import Db
 from headrace.store.executions import Execution
-from headrace.store.secrets import sealed_variables
+from headrace.store.secrets import SEALED_VARIABLES, sealed_variables
 from headrace.vault.concealment import Concealer
 from headrace.vault.secrets import read_secrets
-
-SEALED_VARIABLES = "sealed_variables"
-"""In a trigger's data, which reruns inherit: the execution that keeps the true variables."""
 
 
 class Secrecy:
@@ -41,14 +39,12 @@ class Secrecy:
             raise Conflict(f"Its secret variables were deleted with {keeper}; run its parent anew.")
         return self.concealer.reveal_variables(execution.variables, sealed)
 
-    def learn(self, derivations: Collection[str], scope: Scope) -> None:
+    def learn(self, planned: PlannedJob, scope: Scope) -> None:
         """What an expression makes of a secret, such as one field of its JSON, is secret too."""
-        for expression in derivations:
-            # The job reports it, when it evaluates the same.
-            with suppress(BadExpression):
-                for text in _leaves(render(expression, scope)):
-                    if len(text) > SHORTEST_PART and not self.masker.holds(text):
-                        self.masker.add(text)
+        for _, written in expressions_of(planned.job, planned.type) if self.masker else ():
+            for text in _leaves(list(derived_values(written, scope, self.masker.holds))):
+                if len(text) > SHORTEST_PART and not self.masker.holds(text):
+                    self.masker.add(text)
 
 
 def _leaves(value: Any) -> list[str]:

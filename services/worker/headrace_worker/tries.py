@@ -135,7 +135,7 @@ async def run_work(work: Work) -> None:
     try:
         if record.item != WHOLE_JOB:
             scope = {**scope, "item": work.item}
-            attempt.secrecy.learn(work.planned.derivations, scope)
+            attempt.secrecy.learn(work.planned, scope)
             if not record.tries and not is_true(render(job.when, scope)):
                 record.off = True
                 attempt.conclude(record, JobStatus.SKIPPED, "its `when` is false")

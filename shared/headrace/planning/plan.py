@@ -8,7 +8,7 @@ from typing import Any
 
 from headrace.definition.expressions import BadExpression, Reference, references, templates_in
 from headrace.definition.schema import Definition, Job
-from headrace.definition.secrets import derivations, spells_host
+from headrace.definition.secrets import spells_host
 from headrace.definition.switches import applies_to
 from headrace.definition.templates import is_template
 from headrace.errors import KeyPath
@@ -30,8 +30,6 @@ class PlannedJob:
     """The first names of its expressions, such as `globals`."""
     secrets: frozenset[str]
     """The secrets that its expressions name."""
-    derivations: tuple[str, ...]
-    """Its expressions that work something out from a secret."""
     open_host: str | None
     """The parameter in which an expression chooses the host that the job sends to."""
 
@@ -68,21 +66,17 @@ def _open_host(job: Job, job_type: JobType[Any]) -> str | None:
 
 def _planned(job: Job, job_type: JobType[Any], order: int, stage: int, index: int) -> PlannedJob:
     named: list[Reference] = []
-    derived: list[str] = []
     for _, text in expressions_of(job, job_type):
         # Validation reports it.
         with suppress(BadExpression):
             named += references(text)
-            derived += derivations(text) if "secrets" in text else ()
     after = {*job.needs, *(name[1] for name in named if name[0] == "jobs" and len(name) > 1)}
     after.update(edge.partition(".")[0] for edges in job.inputs.values() for edge in edges)
     path = ("stages", stage, "jobs", index)
     roots = frozenset(name[0] for name in named)
     secrets = frozenset(name[1] for name in named if name[0] == "secrets" and len(name) > 1)
-    return PlannedJob(
-        *(job, job_type, stage, order, path, frozenset(after), roots),
-        *(secrets, tuple(derived), _open_host(job, job_type)),
-    )
+    host = _open_host(job, job_type)
+    return PlannedJob(job, job_type, stage, order, path, frozenset(after), roots, secrets, host)
 
 
 class Plan:

@@ -7,6 +7,9 @@ from uuid import UUID
 
 from headrace.store.database import Db
 
+SEALED_VARIABLES = "sealed_variables"
+"""In a trigger's data, which reruns inherit: the execution that keeps the true variables."""
+
 
 class SecretEntry(NamedTuple):
     name: str
@@ -46,3 +49,12 @@ async def sealed_variables(db: Db, execution_id: UUID) -> bytes | None:
     query = "SELECT sealed_variables FROM secret_variables WHERE execution_id = $1"
     sealed: bytes | None = await db.fetchval(query, execution_id)
     return sealed
+
+
+async def sealed_fields(db: Db, execution_id: UUID) -> list[bytes]:
+    """Of an execution's whole jobs, which sum up their items."""
+    query = """
+        SELECT sealed_fields FROM jobs
+        WHERE execution_id = $1 AND item < 0 AND sealed_fields IS NOT NULL
+    """
+    return [row[0] for row in await db.fetch(query, execution_id)]

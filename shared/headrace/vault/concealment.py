@@ -38,7 +38,7 @@ class Concealer:
     def reveal_record(self, record: JobRecord) -> JobRecord:
         if record.sealed is None:
             return record
-        hidden = self._unseal(record.sealed)
+        hidden = self.unseal(record.sealed)
         if "items" in hidden:
             hidden["items"] = dump_spelled(hidden["items"])
         # What has been emptied since stays so: a resume drops the loads that were committed.
@@ -59,13 +59,14 @@ class Concealer:
 
     def reveal_variables(self, shown: Mapping[str, Any], sealed: bytes) -> dict[str, Any]:
         """A variable that a rerun has given another value keeps that."""
-        pairs = self._unseal(sealed).items()
+        pairs = self.unseal(sealed).items()
         return {**shown, **{n: true for n, (masked, true) in pairs if shown.get(n) == masked}}
 
     def _seal(self, hidden: dict[str, Any]) -> bytes:
         return self._keyring.seal(dump_spelled([sorted(self._masker.secrets), hidden]).encode())
 
-    def _unseal(self, sealed: bytes) -> dict[str, Any]:
+    def unseal(self, sealed: bytes) -> dict[str, Any]:
+        """The masker learns the secrets that came with it."""
         secrets, hidden = load_spelled(self._keyring.unseal(sealed).decode())
         for secret in secrets:
             self._masker.add(secret)

@@ -1,7 +1,6 @@
 """The `http` connection."""
 
 import re
-from urllib.parse import urlsplit
 
 from headrace.connections.declaration import ConnectionType, OpenConnection
 from headrace.connections.http_options import HttpOptions
@@ -9,21 +8,23 @@ from headrace.errors import JobFailed
 
 
 def _check_url(url: str) -> None:
+    # Imported here, as below, so that reading the catalogue does not load httpx.
+    import httpx
+
     try:
-        parts = urlsplit(url)
-        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
+        parts = httpx.URL(url)
+        is_web = parts.scheme in ("http", "https") and parts.host and 0 < (parts.port or 1) < 65536
+    except (httpx.InvalidURL, ValueError):
         is_web = False
     if not is_web or re.search(r"[\x00-\x20\\]", url):
         raise ValueError("should be an address such as https://api.example.org/v1")
-    if "@" in parts.netloc:
+    if parts.userinfo:
         raise ValueError("a user or a token goes in the options, as `username` or `token`")
     if "?" in url or "#" in url:
         raise ValueError("should end with its path; parameters go in the option `query`")
 
 
 async def _test(connection: OpenConnection[HttpOptions]) -> str:
-    # Imported here so that reading the catalogue does not load httpx.
     from headrace.connections.http import Call, answered
     from headrace.connections.sites import call_connection
 
