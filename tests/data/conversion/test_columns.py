@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headrace.data.conversion.columns import convert
-from headrace.data.engine import literal, warm
+from headrace.data.engine import identifier, literal, warm
 from headrace.data.relation import Relation
 from headrace.errors import JobFailed
 from headrace.model.tables import ColumnType
@@ -113,6 +113,17 @@ def test_one_order_of_day_and_month_holds_for_a_whole_column_of_one_file():
 def test_two_readings_are_refused_with_the_place_and_the_option(kind, cells, option):
     with pytest.raises(JobFailed, match=rf"0\.csv, row 3, column 'V': '{cells[1]}'.*{option}:"):
         converted(kind, cells)
+
+
+@pytest.mark.parametrize("name", ["t", "p", "n", "moment", "cell", "number", 'a "b"'])
+def test_a_column_may_have_any_name(name):
+    cells = ["25/03/2026 10:30", "1e2"]
+    sql = f"SELECT unnest({cells}) AS {identifier(name)}, 0 AS {SOURCE}, 2 AS {ROW}"
+    wanted = [(name, ColumnType.TIMESTAMP), (name, ColumnType.INTEGER)]
+    with warm() as db:
+        moment, number = convert(db, Relation(sql, (name,), (Source("a.csv"),)), wanted)
+        found = db.execute(f"SELECT hour({moment.value}), {number.value} FROM ({sql})").fetchall()
+    assert found == [(10, None), (None, 100)]
 
 
 def test_an_option_settles_the_reading():

@@ -10,6 +10,7 @@ from headrace.model.tables import ColumnType
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
+_D, _T, _M = "__headrace_day", "__headrace_time", "__headrace_moment"
 _MONTHS = (
     "jan january janv janvier ene enero januar janeiro",
     "feb february fev fevr fevrier febrero februar fevereiro",
@@ -43,16 +44,16 @@ def _at(day: str, time: str) -> str:
     """The timestamp, in UTC, of a date and a time of day that matched its pattern or is empty."""
     pattern = r"'^(\d*):?(\d*):?(\d*)[.,]?(\d*) ?([AP]M)?(?:([-+])(\d\d):?(\d*))?'"
     names = ["h", "m", "s", "part", "half", "sign", "zh", "zm"]
-    h, m, s, zh, zm = (f"('0' || t.{name})::BIGINT" for name in ("h", "m", "s", "zh", "zm"))
-    hour = f"CASE t.half WHEN 'AM' THEN {h} % 12 WHEN 'PM' THEN {h} % 12 + 12 ELSE {h} END"
-    minutes = f"{hour} * 60 + {m} - if(t.sign = '-', -1, 1) * ({zh} * 60 + {zm})"
-    micros = f"(({minutes}) * 60 + {s}) * 1000000 + rpad(t.part, 6, '0')::BIGINT"
-    offset = let("t", f"regexp_extract(upper({time}), {pattern}, {names})", micros)
+    h, m, s, zh, zm = (f"('0' || {_T}.{name})::BIGINT" for name in ("h", "m", "s", "zh", "zm"))
+    hour = f"CASE {_T}.half WHEN 'AM' THEN {h} % 12 WHEN 'PM' THEN {h} % 12 + 12 ELSE {h} END"
+    minutes = f"{hour} * 60 + {m} - if({_T}.sign = '-', -1, 1) * ({zh} * 60 + {zm})"
+    micros = f"(({minutes}) * 60 + {s}) * 1000000 + rpad({_T}.part, 6, '0')::BIGINT"
+    offset = let(_T, f"regexp_extract(upper({time}), {pattern}, {names})", micros)
     return _in_range(f"{day} + to_microseconds({offset})")
 
 
 def _in_range(moment: str) -> str:
-    return let("moment", moment, "if(year(moment) BETWEEN 1 AND 9999, moment, NULL)")
+    return let(_M, moment, f"if(year({_M}) BETWEEN 1 AND 9999, {_M}, NULL)")
 
 
 def _form(kind: ColumnType, day: str, orders: dict[str | None, str]) -> Form:
@@ -61,12 +62,12 @@ def _form(kind: ColumnType, day: str, orders: dict[str | None, str]) -> Form:
     pattern = f"(?i){day}(?:(?:T|,? +)({times}))?"
 
     def reading(order: str) -> Sql:
-        month = _month_number("p.b") if "b" in order else "p.m"
-        value = f"try_cast(p.y || '-' || {month} || '-' || p.d AS DATE)"
+        month = _month_number(f"{_D}.b") if "b" in order else f"{_D}.m"
+        value = f"try_cast({_D}.y || '-' || {month} || '-' || {_D}.d AS DATE)"
         if kind is ColumnType.TIMESTAMP:
-            value = _at(value, "p.clock")
+            value = _at(value, f"{_D}.clock")
         whole, names = literal(f"^{pattern}$"), [*order, "clock"]
-        return lambda cell: let("p", f"regexp_extract({cell}, {whole}, {names})", value)
+        return lambda cell: let(_D, f"regexp_extract({cell}, {whole}, {names})", value)
 
     return Form(pattern, {convention: reading(order) for convention, order in orders.items()})
 
@@ -105,14 +106,14 @@ def _given(kind: ColumnType, date_format: str, *iso: Form) -> tuple[Form, ...]:
             f"The date_format {shown(date_format)} has no year; write it as %d/%m/%Y, for example."
         )
     # %Y would take 26 for the year 26.
-    sound = "year(moment) BETWEEN 1000 AND 9999"
+    sound = f"year({_M}) BETWEEN 1000 AND 9999"
     if kind is ColumnType.DATE:
-        sound += " AND moment = moment::DATE"
+        sound += f" AND {_M} = {_M}::DATE"
 
     def reading(otherwise: Form | None) -> Sql:
         def read(cell: str) -> str:
             moment = f"try_strptime({cell}, {literal(date_format)})::TIMESTAMP"
-            value = let("moment", moment, f"if({sound}, moment::{kind.upper()}, NULL)")
+            value = let(_M, moment, f"if({sound}, {_M}::{kind.upper()}, NULL)")
             return f"coalesce({value}, {otherwise.read(cell, None)})" if otherwise else value
 
         return read

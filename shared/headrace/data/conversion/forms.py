@@ -55,7 +55,10 @@ def blank(text: str) -> str:
 
 
 def let(name: str, value: str, body: str) -> str:
-    """Evaluate `body` with `name` bound to `value`, which is then written and computed once."""
+    """Evaluate `body` with `name` bound to `value`, which is then written and computed once.
+
+    A column of the same name would win, so `name` starts with `__headrace`.
+    """
     return f"list_transform([{value}], lambda {name}: {body})[1]"
 
 

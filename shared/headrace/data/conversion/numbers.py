@@ -8,6 +8,7 @@ from headrace.model.tables import ColumnType
 
 POINT, COMMA = ".", ","
 
+_N = "__headrace_number"
 _SIGN = "[-+\u2212]?"
 _GAP = " \u00a0\u2009\u202f'\u2019"
 _EXPONENT = r"[eE][-+]?\d{1,3}"
@@ -38,10 +39,13 @@ def _shifted(number: str) -> str:
     """A number with an exponent, written out in full."""
     pattern = r"'^([-+]?)(\d*)\.?(\d*)[eE](.*)$'"
     parts = f"regexp_extract({number}, {pattern}, ['sign', 'whole', 'part', 'power'])"
-    power = "try_cast(n.power AS INTEGER)"
-    digits = f"repeat('0', -{power}) || n.whole || n.part || repeat('0', {power} - length(n.part))"
-    point = f"length(n.whole) + greatest({power}, 0)"
-    return let("n", parts, f"n.sign || left({digits}, {point}) || '.' || ({digits})[{point} + 1:]")
+    power = f"try_cast({_N}.power AS INTEGER)"
+    zeros = f"repeat('0', {power} - length({_N}.part))"
+    digits = f"repeat('0', -{power}) || {_N}.whole || {_N}.part || {zeros}"
+    point = f"length({_N}.whole) + greatest({power}, 0)"
+    return let(
+        _N, parts, f"{_N}.sign || left({digits}, {point}) || '.' || ({digits})[{point} + 1:]"
+    )
 
 
 def _typed(kind: ColumnType, number: str) -> str:
@@ -68,23 +72,32 @@ def number_forms(kind: ColumnType) -> tuple[Form, ...]:
     def with_exponent(mark: str) -> Sql:
         return lambda cell: _typed(kind, _tidy(_shifted(_bare(cell, mark))))
 
+    def tidy(mark: str, thousands: str) -> Sql:
+        """For a cell that differs from the usual form only in its marks."""
+        return lambda cell: _typed(
+            kind, f"replace(replace({cell}, '{thousands}', ''), '{mark}', '.')"
+        )
+
     either: dict[str | None, Sql] = {POINT: under(POINT), COMMA: under(COMMA)}
-    plain_fraction = r"(?:0|-?[1-9]\d*)\.(?:\d\d?|\d{4,})|(?:0|-?[1-9]\d{3,})\.\d{3}|-0\.0*[1-9]\d*"
-    short = rf"{_SIGN}[1-9]\d{{0,2}}"
+    either_tidy: dict[str | None, Sql] = {POINT: tidy(POINT, COMMA), COMMA: tidy(COMMA, POINT)}
+    fraction = r"(?:0|-?[1-9]\d*)\.(?:\d\d?|\d{4,})|(?:0|-?[1-9]\d{3,})\.\d{3}|-0\.0*[1-9]\d*"
+    short, tidy_short = rf"{_SIGN}[1-9]\d{{0,2}}", r"-?[1-9]\d{0,2}"
     # 1,234 is a whole number in only one reading, while 1,000 is one in both.
-    integer = kind is ColumnType.INTEGER
+    to_comma, to_point = (COMMA, POINT) if kind is ColumnType.INTEGER else (None, None)
     return (
         Form(r"0|-?[1-9]\d*", {None: whole}, padded=False),
-        Form(plain_fraction, {POINT: as_it_is}, padded=False),
-        Form(
-            r"-?[1-9]\d{0,2}\.(?:\d\d[1-9]|\d[1-9]0|[1-9]00)",
-            {**either, POINT: as_it_is},
-            False,
-            COMMA if integer else None,
-        ),
+        Form(fraction, {POINT: as_it_is}, padded=False),
         Form(rf"{short}[.,]000", either),
-        Form(rf"{short}\.\d{{3}}", either, leaning=COMMA if integer else None),
-        Form(rf"{short},\d{{3}}", either, leaning=POINT if integer else None),
+        Form(rf"{tidy_short}\.\d{{3}}", either_tidy, padded=False, leaning=to_comma),
+        Form(rf"{tidy_short},\d{{3}}", either_tidy, padded=False, leaning=to_point),
+        Form(rf"{short}\.\d{{3}}", either, leaning=to_comma),
+        Form(rf"{short},\d{{3}}", either, leaning=to_point),
+        Form(
+            rf"(?:0|-?[1-9]\d*|{tidy_short}(?:\.\d{{3}})+),\d+",
+            {COMMA: tidy(COMMA, POINT)},
+            padded=False,
+        ),
+        Form(rf"{tidy_short}(?:,\d{{3}})+(?:\.\d+)?", {POINT: tidy(POINT, COMMA)}, padded=False),
         Form(rf"{_SIGN}(?:\d+|{_grouped(_GAP)})", {None: under(POINT)}),
         Form(_marked(POINT, COMMA), {POINT: under(POINT)}),
         Form(_marked(COMMA, POINT), {COMMA: under(COMMA)}),
