@@ -13,7 +13,7 @@ from headrace.store import pipelines as stored
 from headrace.store import users, versions, visibility
 from headrace.store.built import fetch
 from headrace.store.database import open_pool
-from headrace.store.guarded import guarded_execution
+from headrace.store.guarded import GUARD_COLUMNS, guarded, guarded_execution
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
 
@@ -85,8 +85,11 @@ async def _compare(pool, caller, all_settings):
     assert await listed(pipelines.c.code, visibility.viewable_pipelines(caller)) == viewable
     runnable = {each.code for each in both if rules.visible_origins(caller, each)}
     assert await listed(pipelines.c.code, visibility.runnable_pipelines(caller)) == runnable
-    ids = [row[0] for row in await pool.fetch("SELECT id FROM executions")]
-    seen = {id for id in ids if rules.may_see(caller, await guarded_execution(pool, id))}
+    rows = await pool.fetch(
+        f"SELECT e.id, {GUARD_COLUMNS} FROM executions e JOIN pipelines p ON p.id = e.pipeline_id"
+    )
+    assert await guarded_execution(pool, rows[0]["id"]) == guarded(rows[0])
+    seen = {row["id"] for row in rows if rules.may_see(caller, guarded(row))}
     assert await listed(executions.c.id, visibility.visible_executions(caller)) == seen
     other = executions.alias("other")
     joined = other.c.pipeline_id == pipelines.c.id

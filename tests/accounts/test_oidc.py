@@ -1,0 +1,151 @@
+import base64
+import hashlib
+import json
+import time
+from importlib.metadata import version
+
+import flask
+import httpx
+import pytest
+from authlib.oauth2 import OAuth2Request
+from joserfc import jwk, jws, jwt
+from oidc_provider_mock import run_server_in_thread
+
+from headrace.accounts import oidc
+from headrace.errors import Unauthenticated, Unavailable
+from headrace.settings import Settings
+from tests.conftest import _servers
+from tests.support.api import body_of
+from tests.support.people import browser, make_user, unique
+
+
+@pytest.fixture(scope="module")
+def provider():
+    """Its `redeemed` holds what it was sent for each code, since it does not check PKCE itself."""
+    if version("oidc-provider-mock").startswith("0.3.") and not hasattr(OAuth2Request, "scope"):
+        pytest.skip("oidc-provider-mock 0.3 cannot issue a code with Authlib 1.10 or newer")
+    with pytest.MonkeyPatch.context() as patch, run_server_in_thread(require_nonce=True) as running:
+        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
+        url = f"http://127.0.0.1:{running.server_port}"
+        with httpx.Client(base_url=url, trust_env=False) as client:
+            client.url, client.redeemed = url, []
+
+            @running.app.before_request
+            def note():
+                if "code" in flask.request.form:
+                    client.redeemed.append(flask.request.form.to_dict())
+
+            yield client
+
+
+@pytest.fixture(scope="module")
+def api(provider, tmp_path_factory):
+    env = {
+        "HEADRACE_OIDC_ISSUER": provider.url,
+        "HEADRACE_OIDC_CLIENT_ID": "headrace",
+        "HEADRACE_OIDC_CLIENT_SECRET": "a secret",
+        "HEADRACE_OIDC_ROLES": json.dumps({"staff": ["user"], "ops": ["admin", "gone"]}),
+        "NO_PROXY": "127.0.0.1",
+    }
+    for start in _servers(tmp_path_factory):
+        yield start(env, workers=0).api
+
+
+def way_back(client, provider, subject, **claims):
+    """Where the provider sends the browser once `subject` has signed in there."""
+    provider.put(f"/users/{subject}", json=claims).raise_for_status()
+    client.there = client.get("/sign-in/oidc", params={"next": "/docs?a=b"}).headers["location"]
+    return provider.post(client.there, data={"sub": subject}).headers["location"]
+
+
+def test_signing_in_at_the_provider_starts_a_session_with_the_groups_roles(api, provider):
+    client, name = browser(api), unique("ana")
+    claims = {"preferred_username": name, "email": "ana@example.org", "groups": ["staff", "other"]}
+    back = client.get(way_back(client, provider, unique("sub"), **claims))
+    assert (back.status_code, back.headers.get("location")) == (303, "/docs?a=b"), back.text
+    me = body_of(client.get("/me"))
+    assert (me["name"], me["email"], me["roles"]) == (name, "ana@example.org", ["user"])
+    digest = hashlib.sha256(provider.redeemed[-1]["code_verifier"].encode()).digest()
+    challenge = httpx.URL(client.there).params["code_challenge"]
+    assert base64.urlsafe_b64encode(digest).decode() == f"{challenge}="
+    assert client.put(f"/users/{name}/password", json={"password": "a" * 9}).status_code == 409
+
+
+def test_roles_follow_the_groups_at_each_sign_in(api, provider):
+    client, subject = browser(api), unique("sub")
+    for groups, roles in ((["ops"], ["admin"]), ("staff", ["user"])):
+        client.get(way_back(client, provider, subject, groups=groups))
+        assert body_of(client.get("/me"))["roles"] == roles
+    assert client.get(way_back(client, provider, subject, groups=[])).status_code == 403
+    assert client.get("/me").status_code == 401
+
+
+def test_a_name_or_an_address_at_the_provider_takes_over_no_account(api, provider):
+    local, client = make_user(api, "admin", email="boss@example.org"), browser(api)
+    claims = {"preferred_username": local.name, "email": "boss@example.org", "groups": ["staff"]}
+    client.get(way_back(client, provider, local.name, **claims))
+    me = body_of(client.get("/me"))
+    assert (me["name"], me["is_admin"]) == (f"{local.name}-2", False)
+    assert body_of(local.get("/me"))["is_admin"]
+
+
+def test_a_disabled_user_and_a_stranger_stay_out(api, provider):
+    client, subject, stranger = browser(api), unique("sub"), unique("sub")
+    client.get(way_back(client, provider, subject, groups=["staff"]))
+    body_of(api.patch(f"/users/{subject}", json={"disabled": True}))
+    assert client.get(way_back(client, provider, subject, groups=["staff"])).status_code == 401
+    assert api.items("/audit", action="session.fail")[0]["target"] == subject
+    assert client.get(way_back(client, provider, stranger, groups=["other"])).status_code == 403
+    assert api.get(f"/users/{stranger}").status_code == 404
+
+
+def test_the_way_back_works_once_and_only_in_the_browser_that_began(api, provider):
+    client, other = browser(api), browser(api)
+    back = way_back(client, provider, unique("sub"), groups=["staff"])
+    assert other.get(back).status_code == 401
+    other.get("/sign-in/oidc")
+    assert other.get(back).status_code == 401
+    cookie = {"Cookie": f"headrace_flow={client.cookies['headrace_flow']}"}
+    assert client.get(back).status_code == 303
+    assert client.get(back, headers=cookie).status_code == 401
+
+
+@pytest.mark.parametrize(
+    "path", ["//a.example", "/\\a.example", "/\t/a.example", "https://a.example"]
+)
+def test_a_sign_in_ends_on_this_server(api, path):
+    assert browser(api).get("/sign-in/oidc", params={"next": path}).status_code == 422
+
+
+async def test_a_wrong_issuer_is_named(provider, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with pytest.raises(Unavailable, match="HEADRACE_OIDC_ISSUER"):
+        await oidc.authorization_url(Settings(oidc_issuer=f"{provider.url}/x"), oidc.Flow.begin(""))
+
+
+KEY = jwk.ECKey.generate_key("P-256", {"kid": "one"})
+LAX = jws.JWSRegistry(strict_check_header=False)
+
+
+def verify(key=KEY, algorithm="ES256", **changes):
+    claims = {"iss": "i", "aud": ["c"], "sub": "s", "nonce": "n", "exp": int(time.time()) + 60}
+    claims = {name: value for name, value in (claims | changes).items() if value is not None}
+    token = jwt.encode({"alg": algorithm, "kid": "one", "own": "header"}, claims, key, registry=LAX)
+    return oidc.verified_claims(token, {"keys": [KEY.as_dict(private=False)]}, "i", "c", "n")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        *({name: "other"} for name in ("iss", "aud", "nonce", "azp")),
+        *({name: None} for name in ("iss", "aud", "nonce", "sub", "exp")),
+        {"exp": 1},
+        {"sub": "a\0"},
+        {"key": jwk.ECKey.generate_key("P-256")},
+        {"key": jwk.OctKey.generate_key(256), "algorithm": "HS256"},
+    ],
+)
+def test_an_id_token_with_any_fault_is_refused(fault):
+    assert verify()["sub"] == "s"
+    with pytest.raises(Unauthenticated):
+        verify(**fault)
