@@ -21,7 +21,7 @@ RUN = 16
 """Any other part of a secret is hidden from this length on."""
 
 _GRAM = RUN // 2
-_ELLIPSIS = re.compile(r"\.\.\.|…")
+_ELLIPSIS = re.compile(r"\.{3,}|…")
 _PERCENT = re.compile("%[0-9A-F]{2}")
 _URL_SAFE = ("", "/", "!*'()", "/:@!$&'()*+,;=?#[]")
 
