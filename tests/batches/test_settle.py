@@ -6,6 +6,7 @@ import pytest
 from headrace.batches import settle
 from headrace.batches.snapshot import snapshot
 from headrace.errors import Cancelled, Superseded
+from headrace.store import mart as stored
 from headrace.store.database import OUTAGES
 from tests.batches.harness import column, key
 
@@ -77,6 +78,28 @@ async def test_a_reader_sees_all_old_rows_and_a_cancelled_task_frees_the_table(m
     await asyncio.wait([task])
     go.set()
     assert await mart.counts(await mart.settle(request)) == {"new": 1, "deleted": 2}
+
+
+@pytest.mark.parametrize("step", ["dump", "retire", "add"])
+async def test_a_task_cancelled_in_the_middle_of_a_statement_leaves_nothing(
+    mart, monkeypatch, step
+):
+    await stock(mart)
+    request = await mart.request(await mart.stage("STOCK", "id,n\na,5\nc,3\n"))
+    statement = getattr(stored, step)
+
+    async def interrupted(*arguments):
+        asyncio.get_running_loop().call_soon(task.cancel)
+        await statement(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stored, step, interrupted)
+        task = asyncio.create_task(mart.settle(request))
+        await asyncio.wait([task])
+
+    assert task.cancelled()
+    assert await mart.rows("STOCK") == [("a", 1), ("b", 2)]
+    assert await mart.counts(await mart.settle(request)) == {"new": 1, "updated": 1}
 
 
 async def test_a_frozen_worker_loses_its_locks(mart, paused, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 
 from headrace.errors import Conflict, Invalid, NotFound
 from headrace.store import tables
+from headrace.store.row_queries import RowQuery, fetch_page
 from headrace.tables.define import delete_table
 from tests.batches.harness import column, key
 
@@ -108,6 +109,15 @@ async def test_text_becomes_a_date_only_from_iso_8601(mart):
     await mart.define("DAYS", ID, good, column("doubtful"), allow_data_loss=True)
     with pytest.raises(Invalid, match="03/04/2026"):
         await mart.define("DAYS", ID, good, column("doubtful", "date"), allow_data_loss=True)
+
+
+async def test_a_reader_that_a_change_overtakes_is_told_to_try_again(mart):
+    await filled(mart)
+    query = RowQuery(await tables.get_table(mart.pool, "PEOPLE"))
+    await mart.define("PEOPLE", key("code", renamed_from="id"), AGE)
+
+    with pytest.raises(Conflict, match="try again"):
+        await fetch_page(mart.pool, query, None, 10)
 
 
 async def test_a_table_is_deleted_only_with_consent_and_if_nothing_references_it(mart):

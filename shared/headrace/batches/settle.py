@@ -36,6 +36,7 @@ _REFUSALS = (
     asyncpg.ProgramLimitExceededError,
     asyncpg.SyntaxOrAccessError,
     asyncpg.RaiseError,
+    asyncpg.DiskFullError,
 )
 
 

@@ -19,6 +19,8 @@ class BatchStatus(StrEnum):
     PREVIEWED = "PREVIEWED"
     COMMITTED = "COMMITTED"
     FAILED = "FAILED"
+    REJECTED = "REJECTED"
+    """Also if its approval expired, or its execution was cancelled while it waited."""
 
 
 class Change(StrEnum):

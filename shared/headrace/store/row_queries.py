@@ -1,14 +1,17 @@
 """Queries for the rows of a table: now, as of a batch, or with every version that they had."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import asyncpg
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import array
 
+from headrace.errors import Conflict
 from headrace.model.tables import BATCH_ID, ENDED_BY, ORIGIN, Column, ColumnType, Table
 from headrace.store import built
 from headrace.store.database import Connection, Db
@@ -78,6 +81,17 @@ class RowQuery:
         return [*self.sort, *(Sorting(column) for column in rest if column not in given)]
 
 
+@contextmanager
+def _as_declared(table: Table) -> Iterator[None]:
+    try:
+        yield
+    except asyncpg.SyntaxOrAccessError as error:
+        raise Conflict(
+            f"Table {table.code} changed during the request, or was altered in Postgres "
+            f"({error.args[0]}); try again."
+        ) from None
+
+
 async def fetch_page(
     db: Db, query: RowQuery, after: Sequence[str | None] | None, limit: int
 ) -> list[tuple[list[str | None], list[str | None]]]:
@@ -90,19 +104,22 @@ async def fetch_page(
     if after is not None:
         statement = statement.where(_after(source, query.order, after))
     width = len(query.columns)
-    return [(row[0][:width], row[0][width:]) for row in await built.fetch(db, statement)]
+    with _as_declared(query.table):
+        return [(row[0][:width], row[0][width:]) for row in await built.fetch(db, statement)]
 
 
 async def dump_rows(connection: Connection, query: RowQuery, path: Path) -> None:
     source = _source(query)
     sql, values = built.render(_select(query, source, [source.c[c.name] for c in query.columns]))
-    await connection.copy_from_query(sql, *values, output=path, format="csv")
+    with _as_declared(query.table):
+        await connection.copy_from_query(sql, *values, output=path, format="csv")
 
 
 async def count_rows(db: Db, query: RowQuery) -> int:
     source = _source(query)
     tests = [_test(source, each) for each in query.filters]
-    [row] = await built.fetch(db, sa.select(sa.func.count()).select_from(source).where(*tests))
+    with _as_declared(query.table):
+        [row] = await built.fetch(db, sa.select(sa.func.count()).select_from(source).where(*tests))
     return int(row[0])
 
 
