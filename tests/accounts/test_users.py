@@ -3,8 +3,10 @@ import json
 
 import pytest
 
+from headrace.access.roles import RoleDocument
 from headrace.accounts.first_admin import ensure_first_admin, issue_admin_token, recover_admin
-from headrace.accounts.tokens import authenticate
+from headrace.accounts.roles import define_role
+from headrace.accounts.tokens import authenticate, issue_token
 from headrace.accounts.users import NewUser, UserEdit, create_user, delete_user, edit_user
 from headrace.errors import Conflict, Unauthenticated
 from headrace.store import users
@@ -86,7 +88,7 @@ def test_a_user_manages_their_own_tokens(api, eventually):
     assert [each["name"] for each in user.items(path)] == ["", "brief", "lasting"]
     expiring, revoked = user.with_token(brief["token"]), user.with_token(lasting["token"])
     eventually(lambda: expiring.get("/me").status_code == 401)
-    assert revoked.get("/me").status_code == 200
+    assert body_of(revoked.post(path))["expires_at"] == lasting["expires_at"]
     assert user.delete(f"{path}/{lasting['id']}").status_code == 204
     assert revoked.get("/me").status_code == 401
     admins = api.items("/users/admin/tokens")[0]["id"]
@@ -140,6 +142,22 @@ def test_the_origins_that_a_caller_may_run_are_listed_with_what_they_ask_for(api
     own = [each for each in user.items("/me/origins", limit=1) if code in each["pipeline"]]
     assert [each["pipeline"][-1] + each["origin"] for each in own] == ["ANO", "BFR", "BNO", "BSE"]
     assert (list(own[0]["variables"]), own[0]["files"]["report"]["required"]) == (["week"], True)
+
+
+async def test_one_query_authenticates_a_caller_with_the_grants_of_all_their_roles(pool, admin):
+    async with pool.acquire() as connection:
+        for name in ("TABLE_READ", "TABLE_LOAD"):
+            role = RoleDocument(name=name, grants=[{"permission": name}])
+            await define_role(connection, admin, role)
+        user = await users.add_user(connection, "ana", ["user", "TABLE_READ", "TABLE_LOAD"])
+        token, _ = await issue_token(connection, None, user, "")
+        # The first use of a statement also looks up its types.
+        await authenticate(connection, token)
+        queries = []
+        with connection.query_logger(queries.append):
+            caller = await authenticate(connection, token)
+            await asyncio.sleep(0)
+    assert (len(queries), len(caller.grants)) == (1, 3)
 
 
 async def test_the_last_admin_stays(pool, admin):

@@ -1,6 +1,7 @@
 """Who is asking, and what they have been granted."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from string import ascii_lowercase, ascii_uppercase
 
@@ -53,6 +54,8 @@ class Caller:
     roles: tuple[str, ...]
     grants: tuple[Grant, ...] = ()
     """Of all their roles, the built-in ones included."""
+    token_expires_at: datetime | None = None
+    """If they came with an API token that expires."""
 
     @property
     def is_admin(self) -> bool:

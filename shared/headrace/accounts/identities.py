@@ -57,10 +57,12 @@ async def _user_for(db: Db, identity: Identity, settings: Settings) -> User | No
 async def sign_in_by_provider(
     pool: Pool, settings: Settings, flow: Flow, state: str, code: str, address: str
 ) -> tuple[Caller, str]:
+    # First, or any page could use up its visitors' attempts by linking here.
+    flow.require_state(state)
     await attempts.count_attempt(pool, address)
     details, user = {"method": "oidc", "address": address}, None
     try:
-        identity = await identify(settings, flow, state, code)
+        identity = await identify(settings, flow, code)
         details["subject"] = identity.subject
         async with changing_accounts(pool) as connection:
             if user := await _user_for(connection, identity, settings):

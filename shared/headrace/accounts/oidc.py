@@ -7,6 +7,8 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
+from ssl import SSLContext
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote_plus
 
@@ -43,6 +45,12 @@ class Flow:
         """The state, the nonce or the verifier. None of them gives away another."""
         return _digest(f"{purpose} {self.secret}")
 
+    def require_state(self, state: str) -> None:
+        if not self.secret or _digest(state) != _digest(self.value("state")):
+            raise Unauthenticated(
+                "This sign-in has expired, or began in another browser; start again."
+            )
+
 
 @dataclass(frozen=True, slots=True)
 class Identity:
@@ -68,6 +76,13 @@ class _Tokens(BaseModel):
     access_token: str
 
 
+@cache
+def _tls() -> SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
 @asynccontextmanager
 async def _provider(settings: Settings) -> AsyncIterator[tuple["httpx.AsyncClient", _Provider]]:
     import httpx
@@ -76,8 +91,7 @@ async def _provider(settings: Settings) -> AsyncIterator[tuple["httpx.AsyncClien
     if not issuer:
         raise NotFound("This server has no OpenID Connect provider; set HEADRACE_OIDC_ISSUER.")
     try:
-        # Making a client loads the certificates from disk.
-        async with await asyncio.to_thread(httpx.AsyncClient, timeout=10) as http:
+        async with httpx.AsyncClient(timeout=10, verify=await asyncio.to_thread(_tls)) as http:
             found = await http.get(f"{issuer}/.well-known/openid-configuration")
             provider = _Provider.model_validate_json(found.raise_for_status().content)
             if provider.issuer.rstrip("/") != issuer:
@@ -175,10 +189,8 @@ def _identity(issuer: str, claims: dict[str, Any], groups_claim: str) -> Identit
     )
 
 
-async def identify(settings: Settings, flow: Flow, state: str, code: str) -> Identity:
+async def identify(settings: Settings, flow: Flow, code: str) -> Identity:
     """Who the provider says has signed in, from what it sent the browser back with."""
-    if not flow.secret or _digest(state) != _digest(flow.value("state")):
-        raise Unauthenticated("This sign-in has expired, or began in another browser; start again.")
     if not code:
         raise Unauthenticated("The provider did not sign you in; try again, or ask its admin.")
     async with _provider(settings) as (http, provider):

@@ -24,6 +24,9 @@ async def issue_token(
 ) -> tuple[str, Token]:
     if user.disabled:
         raise Conflict(f"The user {user.name} is disabled; enable them first.")
+    if caller and caller.id == user.id and (latest := caller.token_expires_at):
+        # Or the holder of an expiring token could renew it for ever.
+        expires_at = min(expires_at or latest, latest)
     secret = f"hr_{secrets.token_urlsafe(32)}"
     token = await tokens.add_token(db, user.id, digest_of(secret), name, expires_at, False)
     details = {"id": token.id, "name": name, "expires_at": expires_at and expires_at.isoformat()}

@@ -28,33 +28,32 @@ _USER = """
     created_at
 """
 _CALLER = """
-    SELECT u.id, u.name, u.roles, u.disabled, ARRAY(
+    u.id, u.name, u.roles, u.disabled, ARRAY(
         SELECT json_build_array(location, grants) FROM roles WHERE name = ANY (u.roles)
     ) AS custom
-    FROM users u
 """
 _HOLDER = f"""
-    {_CALLER} JOIN tokens t ON t.user_id = u.id
+    SELECT {_CALLER}, t.expires_at FROM users u JOIN tokens t ON t.user_id = u.id
     WHERE t.digest = $1 AND t.is_session = $2 AND NOT u.disabled
         AND (t.expires_at IS NULL OR t.expires_at > now())
 """
 
 
-def _caller(row: Record) -> Caller:
+def _caller(row: Record, token_expires_at: datetime | None = None) -> Caller:
     grants = [grant for role in row["roles"] for grant in BUILT_IN_ROLES.get(role, ())]
     for location, listed in row["custom"]:
         grants += (Grant(Permission(g["permission"]), g["target"], location) for g in listed)
-    return Caller(row["id"], row["name"], tuple(row["roles"]), tuple(grants))
+    return Caller(row["id"], row["name"], tuple(row["roles"]), tuple(grants), token_expires_at)
 
 
 async def holder_of(db: Db, digest: bytes, is_session: bool = False) -> Caller | None:
     row = await db.fetchrow(_HOLDER, digest, is_session)
-    return _caller(row) if row else None
+    return _caller(row, None if is_session else row["expires_at"]) if row else None
 
 
 async def get_caller(db: Db, user_id: int) -> Caller:
     """With the rights that the user has now."""
-    row = await db.fetchrow(_CALLER + "WHERE u.id = $1", user_id)
+    row = await db.fetchrow(f"SELECT {_CALLER} FROM users u WHERE u.id = $1", user_id)
     if row is None:
         raise Unauthenticated("The user has been deleted.")
     if row["disabled"]:

@@ -1,7 +1,6 @@
 """The rules of `access.pipelines` as conditions for lists. A test holds the two together."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import (
@@ -11,7 +10,6 @@ from sqlalchemy import (
     Text,
     and_,
     any_,
-    case,
     column,
     exists,
     false,
@@ -19,7 +17,9 @@ from sqlalchemy import (
     literal,
     or_,
     select,
+    text,
     true,
+    tuple_,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
@@ -33,8 +33,8 @@ from headrace.store.schema.pipelines import pipelines
 Condition = ColumnElement[bool]
 
 
-def _folded(text: ColumnElement[Any]) -> ColumnElement[str]:
-    return func.upper(text.collate("C"), type_=Text)
+def _folded(code: ColumnElement[Any]) -> ColumnElement[str]:
+    return func.upper(code.collate("C"), type_=Text)
 
 
 def _holds_origin(caller: Caller, pipeline: FromClause, origin: ColumnElement[Any]) -> Condition:
@@ -52,17 +52,13 @@ def _holds_origin(caller: Caller, pipeline: FromClause, origin: ColumnElement[An
     return or_(false(), *conditions)
 
 
-def _any_origin(
-    pipeline: FromClause, test: Callable[[ColumnElement[Any], Condition], Condition]
-) -> Condition:
-    """`test` takes an origin's code, and whether it is open: not restricted."""
-    listed = func.jsonb_array_elements(pipeline.c.origins).table_valued(column("value", JSONB))
-    is_open = listed.c.value["restricted"].astext.is_distinct_from("true")
-    found = exists().select_from(listed).where(test(listed.c.value["code"].astext, is_open))
-    return case(
-        (func.jsonb_array_length(pipeline.c.origins) == 0, test(pipeline.c.code, true())),
-        else_=found.correlate_except(listed),
-    )
+def _origins(pipeline: FromClause) -> tuple[FromClause, ColumnElement[str], Condition]:
+    """A row for each of a pipeline's origins; its code; and whether everyone may run it."""
+    default = func.jsonb_build_array(func.jsonb_build_object(text("'code'"), pipeline.c.code))
+    listed = func.coalesce(func.nullif(pipeline.c.origins, func.jsonb_build_array()), default)
+    rows = func.jsonb_array_elements(listed).table_valued(column("value", JSONB))
+    unrestricted = rows.c.value["restricted"].astext.is_distinct_from("true")
+    return rows, rows.c.value["code"].astext, and_(pipeline.c.visibility != "private", unrestricted)
 
 
 def viewable_pipelines(caller: Caller) -> Condition:
@@ -76,26 +72,24 @@ def runnable_pipelines(caller: Caller) -> Condition:
     """Over `pipelines`: there are `visible_origins`."""
     if caller.is_admin:
         return true()
-
-    def runnable(origin: ColumnElement[Any], is_open: Condition) -> Condition:
-        shared = and_(is_open, pipelines.c.visibility != "private")
-        return or_(shared, _holds_origin(caller, pipelines, origin))
-
-    return or_(pipelines.c.owner_id == caller.id, _any_origin(pipelines, runnable))
+    rows, origin, is_open = _origins(pipelines)
+    runnable = or_(is_open, _holds_origin(caller, pipelines, origin))
+    found = exists().select_from(rows).where(runnable).correlate_except(rows)
+    return or_(pipelines.c.owner_id == caller.id, found)
 
 
 def visible_executions(caller: Caller, of: FromClause = executions) -> Condition:
     """Over `executions`, or an alias of it: `may_see`. The query need not join `pipelines`."""
     if caller.is_admin:
         return true()
-    own = pipelines.alias()
-    listed_open = _any_origin(
-        own, lambda origin, is_open: and_(is_open, _folded(origin) == _folded(of.c.origin))
-    )
+    own, every = pipelines.alias(), pipelines.alias()
+    rows, origin, is_open = _origins(every)
+    # Not correlated, so Postgres unpacks the origins once rather than for each execution.
+    open_origins = select(every.c.id, _folded(origin)).join_from(every, rows, is_open)
     may_see = or_(
         own.c.owner_id == caller.id,
         _holds_origin(caller, own, of.c.origin),
-        and_(own.c.visibility != "private", listed_open),
+        tuple_(own.c.id, _folded(of.c.origin)).in_(open_origins),
     )
     return exists().where(own.c.id == of.c.pipeline_id, may_see).correlate_except(own)
 
