@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -71,6 +72,19 @@ def _database() -> Connection:
     return _open()
 
 
+@cache
+def _spill_folder() -> Path:
+    """A private folder. A killed process cannot remove its own, so the next one does."""
+    for folder in Path(tempfile.gettempdir()).glob("headrace-spill-*-*"):
+        try:
+            os.kill(int(folder.name.split("-")[2]), 0)
+        except ProcessLookupError:
+            shutil.rmtree(folder, ignore_errors=True)
+        except (OSError, ValueError, OverflowError):
+            continue
+    return Path(tempfile.mkdtemp(prefix=f"headrace-spill-{os.getpid()}-"))
+
+
 def _open() -> Connection:
     import duckdb
 
@@ -78,7 +92,7 @@ def _open() -> Connection:
         config={
             "threads": _THREADS,
             "memory_limit": f"{_MEMORY_MB}MB",
-            "temp_directory": str(Path(tempfile.gettempdir(), f"headrace-spill-{uuid4().hex}")),
+            "temp_directory": str(_spill_folder() / uuid4().hex),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "allow_persistent_secrets": False,

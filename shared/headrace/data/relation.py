@@ -148,6 +148,8 @@ def copy(db: Connection, query: str, path: Path, params: object = None) -> int:
     """Write a query's rows as Parquet, and count them."""
     # Large dictionaries and bloom filters cost more to build than one reading saves.
     options = "USE_TMP_FILE false, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+    # A row group is held in memory, however wide its rows are.
+    options += ", ROW_GROUP_SIZE_BYTES '24MB'"
     statement = f"COPY ({query}) TO {literal(path)} (FORMAT parquet, {options})"
     return int(one_row(db, statement, params)[0])
 

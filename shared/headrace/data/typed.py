@@ -24,7 +24,7 @@ def as_text(value: str, sql_type: str) -> str:
         return f"to_json({value})::VARCHAR"
     if sql_type in ("FLOAT", "DOUBLE"):
         return rf"regexp_replace(({value})::VARCHAR, '\.0$', '')"
-    return f"({value})::VARCHAR"
+    return f"nullif(({value})::VARCHAR, '')"
 
 
 def spelling_of(sql_type: str) -> Spelling | None:

@@ -90,6 +90,12 @@ def test_a_comparison_is_of_values_and_leaves_the_text_alone(jobs, cases, condit
             ["10.0"],
         ),
         ("select cast(replace(cases, ',', '.') as double) from input; -- all", ["10", "9.4", "9"]),
+        ("select cases from input order by all desc", ["10", "9,4", "9"]),
+        ("select * exclude (id) from input order by all", ["9", "9,4", "10"]),
+        ("select sum(cases) as cases from input group by ok having cases > 10", ["19.0"]),
+        ("select sum(cases) cases from input group by ok having max(cases) < 10", ["9.4"]),
+        ("select percentile_disc(0.5) within group (order by cases) from input", ["9.4"]),
+        ("select ÉTÉ from (select '' as été)", [None]),
         ("select try_cast(cases as integer) from input", ["10", None, "9"]),
     ],
 )

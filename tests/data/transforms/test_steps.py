@@ -38,6 +38,9 @@ EXAMPLES = [
     (NUMBERS, where("<=", "9.5"), "n;x / 9;b / 9,5;d"),
     (NUMBERS, where("!=", 9), "n;x / 10;a / ;c / 9,5;d"),
     (NUMBERS, where("in", [9, 10]), "n;x / 10;a / 9;b"),
+    ("n / A1 / 07 / 7.4", where("=", 7), "n / 07"),
+    ("n / A1 / 07 / 7.4", where("!=", 7), "n / A1 / 7.4"),
+    ("n / Oui / non", where("=", True), "n / Oui"),
     (NUMBERS, where("in", []), "n;x"),
     (NUMBERS, where("not_in", ["9,5", 10]), "n;x / 9;b / ;c"),
     (NUMBERS, where("between", [9.1, 10]), "n;x / 10;a / 9,5;d"),
@@ -159,6 +162,16 @@ def test_a_step_takes_a_table_with_no_rows(jobs, step):
 )
 def test_a_step_that_cannot_be_done_says_why(jobs, step, words):
     assert words in failure(jobs.transform, "id,Cases\n1,1\n1,x\n", step)
+
+
+def test_a_window_in_a_step_keeps_the_order_of_the_rows(jobs):
+    step = {"add_column": {"name": "rank", "sql": "rank() over (order by n)"}}
+    assert jobs.transform("n\n10\n9\n11\n", step).rows == [("10", "2"), ("9", "1"), ("11", "3")]
+
+
+def test_json_with_no_records_passes_through_any_step(jobs):
+    steps = {"rename": {"a": "b"}}, {"union": {"input": "other"}}
+    assert jobs.transform(jobs.read("[]", "a.json"), *steps, other="c\n1\n").rows == [("1",)]
 
 
 def test_steps_are_switched_by_origin_and_condition(jobs):

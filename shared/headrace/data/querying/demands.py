@@ -48,8 +48,10 @@ class Demands:
         """Make the direct operands of `node` what it needs. Inner nodes have had their turn."""
         function, operands = node.get("function_name", "").lower(), arguments(node)
         match node["class"], node["type"]:
-            case "COLUMN_REF", _:
-                self._readers.check_usable(self._scope.origins(node))
+            case "COLUMN_REF", _ if column := self._scope.resolve(node):
+                # DuckDB sets aside the case of ASCII letters only.
+                node["column_names"][-1], origins = column
+                self._readers.check_usable(origins)
             case "COMPARISON", operator:
                 self._compare([node["left"], node["right"]], ordered="THAN" in operator)
             case "BETWEEN", _:

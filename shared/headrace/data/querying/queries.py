@@ -12,7 +12,14 @@ from headrace.data.querying.demands import Demands
 from headrace.data.querying.readers import Readers
 from headrace.data.querying.rewriting import Rewriter
 from headrace.data.querying.scopes import Origin, Scope, of_inputs
-from headrace.data.querying.syntax import bind, parse, parse_expression, unparse, unparse_expression
+from headrace.data.querying.syntax import (
+    bind,
+    parse,
+    parse_expression,
+    unparse,
+    unparse_expression,
+    walk,
+)
 from headrace.data.querying.values import Kind, known_type, merged_spelling
 from headrace.data.relation import Outcome, Relation, copy, distinct_names, fold
 from headrace.data.typed import as_text, spelling_of
@@ -20,6 +27,7 @@ from headrace.errors import JobFailed
 from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit
 
 VALUE = "__headrace_value"
+_PLACE = "__headrace_place"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +79,17 @@ def compute(
     if kind:
         Demands(readers, scope).require([tree], kind)
     hidden = [SOURCE, ROW]
-    typed = f"SELECT {', '.join([*_typed_cells(table), *hidden])} FROM ({table.sql})"
+    inner, order = [*_typed_cells(table), *hidden], ""
+    if any(node.get("class") in ("WINDOW", "SUBQUERY") for node in walk(tree)):
+        inner, order = [*inner, f"row_number() OVER () AS {_PLACE}"], f"ORDER BY {_PLACE}"
+    typed = f"SELECT {', '.join(inner)} FROM ({table.sql})"
     cells = [
-        f"{as_text(identifier(name), known_type(table, name) or 'VARCHAR')} AS {identifier(name)}"
+        f"{as_text(cell, known)} AS {cell}" if (known := known_type(table, name)) else cell
         for name in table.columns
+        for cell in [identifier(name)]
     ]
     value = f"({unparse_expression(db, tree)}) AS {VALUE}"
-    query = f"SELECT {', '.join([*cells, *hidden, value])} FROM ({typed}) AS input"
+    query = f"SELECT {', '.join([*cells, *hidden, value])} FROM ({typed}) AS input {order}"
     sql_type = db.execute(f"DESCRIBE {query}").fetchall()[-1][1]
     return Computed(query, sql_type, tuple(origin.column for origin in scope.spelled_like(tree)))
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from headrace.data.engine import Connection, identifier
 from headrace.data.querying.scopes import Origin
-from headrace.data.querying.syntax import Node, call, reference
+from headrace.data.querying.syntax import Node, call, constant, reference
 from headrace.data.querying.values import (
     Kind,
     Typed,
@@ -57,11 +57,11 @@ class Readers:
             body = value.sql
             if SOURCE in body and not self._sees_source:
                 body = self._across_sources(origins, kind, value)
-            self._macros[origins, kind] = self._macro(f"({_CELL}, {SOURCE} := 0) AS {body}"), value
+            self._macros[origins, kind] = self._macro(f"({_CELL}, {SOURCE}) AS {body}"), value
         name, value = self._macros[origins, kind]
         if not lenient:
             value.sound()
-        return call(name, node, reference(SOURCE)) if self._sees_source else call(name, node)
+        return call(name, node, reference(SOURCE) if self._sees_source else constant(0))
 
     def as_number(self, node: Node) -> Node:
         """For text that the query itself computes, which DuckDB would round to equal an integer."""

@@ -8,11 +8,12 @@ from headrace.data.engine import Connection
 from headrace.data.querying.demands import Demands
 from headrace.data.querying.readers import Readers
 from headrace.data.querying.scopes import Columns, Scope, aliased, selected, stacked
-from headrace.data.querying.syntax import Node, parse, unparse_expression
+from headrace.data.querying.syntax import Node, constant, parse, reference, unparse_expression, walk
 from headrace.data.querying.values import Kind
 from headrace.data.relation import fold
 
 Tables = Mapping[str, Columns]
+_NAMED = ("STAR", "COLUMN_REF")
 
 
 class Rewriter:
@@ -43,6 +44,9 @@ class Rewriter:
         elif isinstance(tree, dict) and "cte_map" in tree:
             self.query(tree, tables, scope)
         elif isinstance(tree, dict) and tree.get("class") != "LAMBDA":
+            if tree.get("function_name", "").startswith(("quantile", "percentile")):
+                measured = [order["expression"] for order in tree.get("order_bys", tree)["orders"]]
+                Demands(self._readers, scope).require(measured, Kind.NUMBER)
             self.expression(list(tree.values()), scope, tables)
             if "class" in tree:
                 Demands(self._readers, scope).meet(tree)
@@ -65,21 +69,40 @@ class Rewriter:
         before = deepcopy(items)
         self.expression([items, conditions], scope, tables)
         for item, original in zip(items, before, strict=True):
-            if item != original and not item["alias"] and item["class"] != "STAR":
+            if item != original and not item["alias"] and item["class"] not in _NAMED:
                 item["alias"] = unparse_expression(self._db, original)
         aliases = [(item["alias"], scope.origins(item)) for item in items if item["alias"]]
-        scope = Scope((*scope.tables, ("", aliases)), outer) if aliases else scope
+        own, scope = scope, Scope((*scope.tables, ("", aliases)), outer)
+        self._mark_results(select, own)
         clauses = [select[key] for key in ("where_clause", "having", "qualify") if select[key]]
         self.expression([clauses, select["group_expressions"]], scope, tables)
         Demands(self._readers, scope).require(clauses, Kind.BOOLEAN)
         for modifier in select["modifiers"]:
             if "orders" in modifier:
+                _spell_out_all(modifier, selected(select, own), items)
                 self.expression(
                     [order["expression"] for order in modifier["orders"]], scope, tables
                 )
                 self._order(modifier, scope, items)
-        own = Scope(scope.tables[:-1], outer) if aliases else scope
         return selected(select, own, spelling_only=outer is None)
+
+    def _mark_results(self, select: Node, scope: Scope) -> None:
+        """After `sum(n) AS n`, a bare `n` in `HAVING` is the sum, and not the column."""
+        computed = [item["alias"] for item in select["select_list"] if not scope.origins(item)]
+        shadowing = {fold(alias) for alias in computed if scope.origins(reference(alias))}
+        shadowing -= {
+            fold(key.get("column_names", [""])[-1]) for key in select["group_expressions"]
+        }
+        if not select["having"] or not shadowing:
+            return
+        listing = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
+        aggregates = {name for (name,) in self._db.execute(listing).fetchall()}
+        nodes = list(walk(select["having"]))
+        apart = [n for n in nodes if n.get("function_name") in aggregates or "cte_map" in n]
+        inside = {id(inner) for node in apart for inner in walk(node)}
+        for node in nodes:
+            if id(node) not in inside and fold(".".join(node.get("column_names", ()))) in shadowing:
+                node["names_a_result"] = True
 
     def _sources(
         self, source: Node, tables: Tables, outer: Scope | None, conditions: list[Any]
@@ -107,6 +130,21 @@ class Rewriter:
             # A frame such as `RANGE 3 PRECEDING` allows only one key.
             orders += [] if key and holder.get("class") == "WINDOW" else [order]
         holder["orders"] = orders
+
+
+def _spell_out_all(modifier: Node, columns: Columns, items: list[Node]) -> None:
+    """Turn `ORDER BY ALL` into a list of keys, where they can all be named."""
+    first, *others = modifier["orders"]
+    if others or first["expression"]["class"] != "STAR" or first["expression"]["expr"]:
+        return
+    keys = [constant(number) for number in range(1, len(items) + 1)]
+    if any(item["class"] == "STAR" for item in items):
+        names = [name for name, _ in columns]
+        if not names or not all(names) or len(set(map(fold, names))) < len(names):
+            return
+        keys = [reference(name) for name in names]
+    # The star stays as the last key, for any column that is not known here.
+    modifier["orders"] = [{**first, "expression": key} for key in keys] + [first]
 
 
 def _meant(key: Node, items: list[Node]) -> Node:

@@ -25,15 +25,20 @@ class Scope:
     tables: tuple[tuple[str, Columns], ...] = ()
     outer: "Scope | None" = None
 
-    def origins(self, node: Node) -> tuple[Origin, ...]:
-        if node.get("class") != "COLUMN_REF":
-            return ()
+    def resolve(self, node: Node) -> tuple[str, tuple[Origin, ...]] | None:
+        """The exact name and the origins of the column that `node` names, if it names one."""
+        if node.get("class") != "COLUMN_REF" or node.get("names_a_result"):
+            return None
         *qualifier, name = map(fold, node["column_names"])
         for table, columns in self.tables:
-            for column, origins in columns if qualifier in ([], [table]) else ():
-                if fold(column) == name:
-                    return origins
-        return self.outer.origins(node) if self.outer else ()
+            for column in columns if qualifier in ([], [table]) else ():
+                if fold(column[0]) == name:
+                    return column
+        return self.outer.resolve(node) if self.outer else None
+
+    def origins(self, node: Node) -> tuple[Origin, ...]:
+        column = self.resolve(node)
+        return column[1] if column else ()
 
     def spelled_like(self, node: Node) -> tuple[Origin, ...]:
         """As `origins`, but also through what keeps a number's or a date's spelling."""

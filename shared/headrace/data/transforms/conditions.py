@@ -14,7 +14,7 @@ from headrace.data.transforms.bench import Bench, put
 from headrace.data.transforms.impacts import Impact, Offence, act_on
 from headrace.errors import JobFailed
 from headrace.model.fields import Strict, Text, shown
-from headrace.model.scalars import as_text
+from headrace.model.scalars import SpelledBool, as_text
 
 _OF_VALUES = {
     "=": "{cell} = $value",
@@ -27,6 +27,14 @@ _OF_VALUES = {
     "not_in": "{cell} NOT IN ({each})",
     "between": "{cell} BETWEEN $value0 AND $value1",
 }
+# A cell that is no number simply differs from one, as the code A1 does from 7.
+_AMONG_NUMBERS = """if({cell} IS NULL, NULL,
+    coalesce(try_cast({cell} AS DECIMAL(38, 15)) IN ({each}), false))"""
+_OF_NUMBERS = {
+    **dict.fromkeys(("=", "in"), _AMONG_NUMBERS),
+    **dict.fromkeys(("!=", "not_in"), f"NOT {_AMONG_NUMBERS}"),
+}
+_BOOLS = (bool, SpelledBool)
 _OF_TEXT = {
     "contains": "contains({cell}::VARCHAR, {text})",
     "starts_with": "starts_with({cell}::VARCHAR, {text})",
@@ -123,7 +131,10 @@ def _tested(test: RowTest, table: Relation, bench: Bench) -> str:
         return computed.sql
     values = _values(test)
     params = {f"value{index}": value for index, value in enumerate(values)}
-    text = (_OF_VALUES | _OF_TEXT)[test.operator].format(
+    templates = _OF_VALUES | _OF_TEXT
+    if all(isinstance(value, int | float) and not isinstance(value, _BOOLS) for value in values):
+        templates |= _OF_NUMBERS
+    text = templates[test.operator].format(
         cell=identifier(table.column(test.column or "")),
         each=", ".join(f"${name}" for name in params),
         text=literal(as_text(test.value)),

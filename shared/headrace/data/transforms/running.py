@@ -30,6 +30,9 @@ def run_steps(work: Transformation, target: Path) -> Outcome:
     table, warnings = work.inputs["input"], []
     with confined(paths) if holds_sql else warm() as db:
         for number, step in work.steps.items():
+            if not table.columns and step.action != "union":
+                # JSON with no records has no columns for a step to find.
+                continue
             place = f"Step {number} ({step.action})"
             bench = Bench(db, work.name, work.inputs, work.tables, work.params)
             try:
