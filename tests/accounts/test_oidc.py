@@ -22,7 +22,8 @@ from tests.support.people import browser, make_user, unique
 @pytest.fixture(scope="module")
 def provider():
     """Its `redeemed` holds what it was sent for each code, since it does not check PKCE itself."""
-    if version("oidc-provider-mock").startswith("0.3.") and not hasattr(OAuth2Request, "scope"):
+    is_old = version("oidc-provider-mock").startswith("0.3.")
+    if is_old and not hasattr(OAuth2Request, "redirect_uri"):
         pytest.skip("oidc-provider-mock 0.3 cannot issue a code with Authlib 1.10 or newer")
     with pytest.MonkeyPatch.context() as patch, run_server_in_thread(require_nonce=True) as running:
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
