@@ -67,23 +67,22 @@ def no_conflicting_executions_overlap(evidence):
 
 
 def no_conflicting_scripts_overlap(evidence):
-    """A script that was killed never left, so only the moment of its entry is known."""
+    """A script ran at least from its first mark to its last, even if it was killed."""
     pipelines = {each.key: each.pipeline for each in evidence.executions}
-    left = {(mark.key, mark.pid) for mark in evidence.marks if mark.what == "leave"}
-    inside = set()
-    for key, what, pid in evidence.marks:
-        if what == "leave":
-            inside.discard((key, pid))
-        elif what == "enter":
+    last = {(mark.key, mark.pid): line for line, mark in enumerate(evidence.marks)}
+    inside = []
+    for line, (key, what, pid) in enumerate(evidence.marks):
+        if what == "enter":
+            inside = [script for script in inside if last[script] > line]
             for other, _ in inside:
                 if _conflict(pipelines.get(key), pipelines.get(other)):
                     yield f"the script of {key} began while that of {other} ran"
-            inside |= {(key, pid)} & left
+            inside.append((key, pid))
 
 
 def no_effect_without_retry_happens_twice(evidence):
     for (key, what), times in Counter(mark[:2] for mark in evidence.marks).items():
-        if times > 1 and what != "retried":
+        if times > 1 and what not in ("retried", "stay"):
             yield f"the effect {what!r} of {key} happened {times} times"
 
 

@@ -1,11 +1,14 @@
 """An API, two schedulers and two workers on a private Postgres and Redis. Nothing here restarts by
 itself: that is up to the faults."""
 
+import asyncio
 import os
 import time
 from contextlib import ExitStack, contextmanager, suppress
 
+import asyncpg
 import httpx
+import psutil
 
 from headrace_cli.home import Home
 from headrace_cli.launch.keys import home_keys
@@ -22,6 +25,10 @@ from tests.support.waiting import eventually
 LEASE_SECONDS = 3
 SCHEDULERS = ("scheduler-1", "scheduler-2")
 WORKERS = ("worker-1", "worker-2")
+_OPEN_TRANSACTIONS = """
+    SELECT format('%s, %s, blocked by %s: %s', pid, state, pg_blocking_pids(pid), left(query, 200))
+    FROM pg_stat_activity WHERE xact_start < now() - interval '5 s'
+"""
 
 
 class Cluster:
@@ -78,7 +85,13 @@ class Cluster:
                 assert not process.status, f"{name} ended by itself: {process.last_words()}"
             return condition()
 
-        return eventually(check, timeout, interval=0.05)
+        try:
+            return eventually(check, timeout, interval=0.05)
+        except AssertionError as error:
+            with suppress(OSError, asyncpg.PostgresError):
+                for row in self.query(_OPEN_TRANSACTIONS):
+                    error.add_note(f"Open in Postgres: {' '.join(row[0].split())}")
+            raise
 
     def _alive(self):
         with suppress(httpx.TransportError):
@@ -98,6 +111,26 @@ class Cluster:
 
     def query(self, statement):
         return execute(self.postgres.url, statement)
+
+    @contextmanager
+    def locking(self, statement):
+        """Holds a lock. Gives a function that names a worker which waits for it, if one does."""
+        with asyncio.Runner() as runner:
+            connection = runner.run(asyncpg.connect(self.postgres.url))
+            runner.run(connection.execute(f"BEGIN; {statement}"))
+            try:
+                yield lambda: self._worker_blocked_by(connection.get_server_pid())
+            finally:
+                runner.run(connection.close())
+
+    def _worker_blocked_by(self, backend):
+        blocked = f"SELECT * FROM pg_stat_activity WHERE {backend} = ANY (pg_blocking_pids(pid))"
+        ports = {row["client_port"] for row in self.query(blocked)}
+        for name in WORKERS if ports else ():
+            sockets = psutil.Process(self.processes[name].pid).net_connections("tcp")
+            if ports & {each.laddr.port for each in sockets}:
+                return name
+        return None
 
     def signal(self, name, number):
         os.kill(self.processes[name].pid, number)

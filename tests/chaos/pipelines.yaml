@@ -55,6 +55,7 @@ code: WRITER
 conflicts: [WRITER, READER]
 definition:
   variables:
+    beats: {type: integer, default: 1}
     key: {type: text, required: true}
   stages:
     - name: main
@@ -62,8 +63,11 @@ definition:
         - name: hold
           type: shell
           with:
-            env: {MARKS: "${globals.marks}", KEY: "${vars.key}"}
-            script: echo "$KEY enter $$" >> "$MARKS"; sleep 0.05; echo "$KEY leave $$" >> "$MARKS"
+            env: {MARKS: "${globals.marks}", KEY: "${vars.key}", BEATS: "${vars.beats}"}
+            script: |
+              echo "$KEY enter $$" >> "$MARKS"
+              for _ in $(seq "$BEATS"); do sleep 0.05; echo "$KEY stay $$" >> "$MARKS"; done
+              echo "$KEY leave $$" >> "$MARKS"
 ---
 kind: pipeline
 code: READER

@@ -9,7 +9,7 @@ from tests.chaos.evidence import gather
 from tests.chaos.faults import FAULTS
 from tests.chaos.workload import Client, draw_requests
 
-_REQUESTS_PER_ROUND = 400
+_REQUESTS_PER_ROUND = 600
 _WAVE_SECONDS = 2
 _BACKLOG = 100
 _STUCK_SECONDS = 30
@@ -39,10 +39,9 @@ def run(folder, seed, count, fenced=True, say=print, faults=FAULTS):
     requests = draw_requests(random, count)
     rounds = max(count // _REQUESTS_PER_ROUND, 1)
     plan = [fault for _ in range(rounds) for fault in random.sample(faults, len(faults))]
-    marks.touch()
     with running_cluster(folder / "home", fenced) as cluster, ThreadPoolExecutor(1) as sender:
-        client, began = Client(cluster.api), time.monotonic()
-        client.set_up(marks)
+        client, began = Client(cluster.api, marks), time.monotonic()
+        client.set_up()
         first_tick = client.start_ticking()
         for number, fault in enumerate(plan):
             client.backfill(f"b{number}", 4)

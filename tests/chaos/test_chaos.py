@@ -4,7 +4,7 @@ import pytest
 
 from tests.chaos import checks
 from tests.chaos.evidence import Evidence, Execution, Loaded, Mark
-from tests.chaos.faults import freeze_a_worker
+from tests.chaos.faults import ONE_OF_EACH_KIND, freeze_a_worker_between_effects
 from tests.chaos.run import run
 
 SUCCESS = checks.SUCCESS
@@ -17,7 +17,7 @@ def folder(tmp_path):
 
 
 def test_a_short_run_survives_each_fault(folder):
-    evidence = run(folder, seed=1, count=100)
+    evidence = run(folder, seed=1, count=100, faults=ONE_OF_EACH_KIND)
     assert checks.objections(evidence) == []
     assert len(evidence.accepted) >= 100
     assert any(each.crashes for each in evidence.executions)
@@ -25,7 +25,7 @@ def test_a_short_run_survives_each_fault(folder):
 
 
 def test_without_fencing_a_thawed_worker_is_caught_repeating_an_effect(folder):
-    evidence = run(folder, seed=1, count=4, fenced=False, faults=[freeze_a_worker])
+    evidence = run(folder, seed=1, count=4, fenced=False, faults=[freeze_a_worker_between_effects])
     assert list(checks.no_effect_without_retry_happens_twice(evidence))
 
 

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -24,9 +25,9 @@ class Request:
     """Cancel it a little later."""
 
 
-def draw_requests(random, count):
+def draw_requests(random, size):
     requests = []
-    for number, pipeline in enumerate(random.choices(list(_MIX), list(_MIX.values()), k=count)):
+    for number, pipeline in enumerate(random.choices(list(_MIX), list(_MIX.values()), k=size)):
         variables = {"key": f"k{number}"}
         if pipeline == "PLAIN":
             variables["pause"] = random.choice(["1ms", "300ms", "3s"])
@@ -35,8 +36,10 @@ def draw_requests(random, count):
 
 
 class Client:
-    def __init__(self, api):
+    def __init__(self, api, marks):
         self._api = api
+        self._marks = marks
+        self._extras = count()
         self.accepted = {}
         """The id that the server gave for each key."""
         self.cancelled = set()
@@ -53,8 +56,9 @@ class Client:
 
         return body_of(eventually(answer, timeout=120, interval=0.1))
 
-    def set_up(self, marks):
-        body_of(self._api.put("/globals/marks", json={"value": str(marks)}))
+    def set_up(self):
+        self._marks.touch()
+        body_of(self._api.put("/globals/marks", json={"value": str(self._marks)}))
         self._api.apply(Path(__file__).with_name("pipelines.yaml").read_text())
 
     def start_ticking(self):
@@ -76,13 +80,26 @@ class Client:
         self._post("/pipelines/TICK/schedules/clock/pause", {})
         return [first + n * _SECOND for n in range((now - first) // _SECOND + 1)]
 
-    def start(self, request):
-        key = request.variables["key"]
-        path = f"/pipelines/{request.pipeline}/executions"
-        self.accepted[key] = self._post(path, {"variables": request.variables}, key)["id"]
+    def _start(self, request, priority=0):
+        key, body = request.variables["key"], {"variables": request.variables, "priority": priority}
+        self.accepted[key] = self._post(f"/pipelines/{request.pipeline}/executions", body, key)[
+            "id"
+        ]
 
-    def backfill(self, name, count):
-        keys = [f"{name}-{n}" for n in range(count)]
+    def start_extra(self, pipeline, **variables):
+        """One that a fault needs, ahead of the others. Gives its key."""
+        key = f"extra{next(self._extras)}"
+        self._start(Request(pipeline, {"key": key, **variables}), priority=1)
+        return key
+
+    def has_marked(self, key):
+        return f"{key} " in self._marks.read_text()
+
+    def has_ended(self, key):
+        return body_of(self._api.get(f"/executions/{self.accepted[key]}"))["finished_at"]
+
+    def backfill(self, name, size):
+        keys = [f"{name}-{n}" for n in range(size)]
         body = {"variable": "key", "values": keys, "concurrency": 2, "on_failure": "continue"}
         self._post("/pipelines/EFFECTS/backfills", body, name)
         self.backfilled += keys
@@ -91,7 +108,7 @@ class Client:
         """Spread over about this time."""
         for earlier, request in zip([None, *requests], [*requests, None], strict=True):
             if request:
-                self.start(request)
+                self._start(request)
             time.sleep(seconds / (len(requests) + 1))
             if earlier and earlier.cancel:
                 self.cancelled.add(key := earlier.variables["key"])
