@@ -30,7 +30,10 @@ Files = Annotated[
     list[str] | None,
     typer.Option("--file", metavar="[NAME=]PATH", help="A pipeline's only file needs no name."),
 ]
-Mode = Annotated[str | None, typer.Option(help="run, or debug to keep all data.")]
+Mode = Annotated[str | None, typer.Option(help="run; debug keeps all data; test tries the draft.")]
+Confirm = Annotated[
+    bool, typer.Option("--confirm", help="Stop at the preview, for you to approve.")
+]
 Priority = Annotated[int | None, typer.Option(help="Higher starts sooner.")]
 Wait = Annotated[bool, typer.Option(help="Wait for the result.")]
 

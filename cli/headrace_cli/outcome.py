@@ -112,5 +112,8 @@ def _show_outcome(client: Client, execution: Record) -> None:
             say(f"Warning: {event['message']}")
     took = f" in {time}" if (time := duration(execution["duration"])) else ""
     say(f"{execution['pipeline']} {execution['status']}{took} (execution {execution['id']})")
+    if execution["status"] == Status.AWAITING_APPROVAL:
+        batch = execution["batches"][-1]["id"]
+        say(f"See `headrace batches rows {batch}`; then `batches approve` or `reject` it.")
     if execution["error"]:
         say(execution["error"])

@@ -131,8 +131,8 @@ def test_a_worker_that_dies_between_claim_and_start_loses_nothing(server, api, c
 def test_a_worker_that_wakes_after_its_lease_is_refused(server, api, held, gate, eventually):
     execution = held(gated("cut", gate), job("after", needs=["cut"]))
     with frozen(server.pid("worker-1")):
-        gate.touch()
         eventually(lambda: "execution.rescued" in [e["type"] for e in api.events(execution)])
+        assert not psutil.pid_exists(runs_of(gate)[0])
     assert api.wait(execution)["status"] == "FAILED"
     assert [each["status"] for each in api.jobs(execution).values()] == ["FAILED", "SKIPPED"]
 

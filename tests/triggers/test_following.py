@@ -19,7 +19,9 @@ async def end(bench, code, status=OK, mode="run"):
         pipeline, caller = await get_pipeline(db, code), await get_caller(db, bench.owner)
         order = Order(pipeline=pipeline, caller=caller, request=ExecutionRequest())
         await start(db, bench.plans, order)
-        await db.execute("UPDATE executions SET mode = $2 WHERE id = $1", order.id, mode)
+        await db.execute(
+            "UPDATE executions SET mode = $2, commits = $2 <> 'test' WHERE id = $1", order.id, mode
+        )
         await finish(db, {order.id: Ending(status)})
     return str(order.id)
 

@@ -4,15 +4,18 @@ from typing import Annotated, Any
 
 import typer
 
-from headrace_cli.client import connect, route
+from headrace_cli.client import Client, connect, route
 from headrace_cli.downloads import Output, export
 from headrace_cli.groups import listing
-from headrace_cli.options import AsJson, HomeOption, Limit
-from headrace_cli.output import cell, show_list, show_record
+from headrace_cli.options import AsJson, Confirm, HomeOption, Limit, Wait, given
+from headrace_cli.outcome import see_through
+from headrace_cli.output import cell, show_done, show_list, show_record
 
 app = typer.Typer(name="batches", help="What executions changed in tables.")
 
 Table = Annotated[str | None, typer.Option(metavar="CODE", help="Only this table.")]
+Reason = Annotated[str, typer.Option("--reason", "-m", help="Why, for the record.")]
+Digest = Annotated[str | None, typer.Option(help="Only if the preview still has this digest.")]
 
 
 @listing(app)
@@ -20,7 +23,10 @@ def list_batches(
     table: Table = None,
     pipeline: Annotated[str | None, typer.Option(metavar="CODE")] = None,
     origin: Annotated[str | None, typer.Option(metavar="CODE")] = None,
-    status: Annotated[str | None, typer.Option(help="COMMITTED, PREVIEWED or FAILED.")] = None,
+    status: Annotated[
+        str | None, typer.Option(help="COMMITTED, PREVIEWED, REJECTED or FAILED.")
+    ] = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="For your answer.")] = False,
     execution: Annotated[str | None, typer.Option(metavar="ID")] = None,
     limit: Limit = 20,
     home: HomeOption = None,
@@ -28,7 +34,7 @@ def list_batches(
 ) -> None:
     """List batches, newest first."""
     filters = {"table": table, "pipeline": pipeline, "origin": origin, "status": status}
-    found = connect(home).first("/batches", limit, execution=execution, **filters)
+    found = connect(home).first("/batches", limit, execution=execution, waiting=waiting, **filters)
     fields = ("id", "pipeline", "origin", "status", "created_at", "tables")
     show_list(found if as_json else list(map(_worded, found)), fields, as_json)
 
@@ -76,12 +82,60 @@ def problems(
     show_list(client.first(path, limit, table=table), fields, as_json)
 
 
+@app.command()
+def approve(
+    id: str,
+    reason: Reason = "",
+    digest: Digest = None,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve the step that a batch waits for, or confirm your own."""
+    _answer(connect(home), id, "approve", given(reason=reason, digest=digest), as_json)
+
+
+@app.command()
+def reject(id: str, reason: Reason = "", home: HomeOption = None, as_json: AsJson = False) -> None:
+    """Reject a batch, which cancels its execution."""
+    _answer(connect(home), id, "reject", {"reason": reason}, as_json)
+
+
+@app.command()
+def rollback(
+    id: str,
+    confirm: Confirm = False,
+    wait: Wait = True,
+    home: HomeOption = None,
+    as_json: AsJson = False,
+) -> None:
+    """Restore the rows that a batch changed."""
+    client = connect(home)
+    started = client.post(route("batches", id, "rollback"), {"confirm": confirm})
+    see_through(client, started, wait, as_json)
+
+
+def _answer(client: Client, id: str, verb: str, body: dict[str, Any], as_json: bool) -> None:
+    batch = client.post(route("batches", id, verb), body, wait=60)
+    asked = [step for step in batch["approvals"] if step["decision"] == "PENDING"]
+    waits = f", and waits for {asked[0]['role'] or 'its submitter'}" if asked else ""
+    show_done(
+        batch, f"The batch is {batch['status']}{waits}. {batch['error'] or ''}".strip(), as_json
+    )
+    if batch["status"] == "FAILED":
+        raise typer.Exit(1)
+
+
+def _step(step: dict[str, Any]) -> str:
+    by = f" by {step['decided_by']}" if step["decided_by"] else ""
+    return f"{step['role'] or 'submitter'}: {step['decision']}{by} {step['reason'] or ''}".strip()
+
+
 def _worded(batch: dict[str, Any]) -> dict[str, Any]:
     tables = []
     for code, counts in batch["tables"].items():
         parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
         tables.append(f"{code}: {', '.join(parts) or 'no rows'}")
-    return {**batch, "tables": "; ".join(tables)}
+    return {**batch, "tables": "; ".join(tables), "approvals": list(map(_step, batch["approvals"]))}
 
 
 def _values(row: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from headrace_cli.client import Client, connect
+from headrace_cli.commands.webhooks import describe_secret
 from headrace_cli.home import Home
 from headrace_cli.options import AsJson, Comment, HomeOption, read_text
 from headrace_cli.output import Record, say, show_done, show_json
@@ -68,6 +69,8 @@ def apply(
         say(describe_change(change))
         if dry_run and change.get("diff"):
             say(change["diff"].rstrip("\n"))
+    for hook in answer["webhooks"]:
+        say(describe_secret(hook))
     if dry_run:
         say("This was a dry run: nothing has changed.")
 

@@ -9,9 +9,11 @@ import typer
 from headrace.errors import Invalid, nearest
 from headrace_cli.client import Client, connect, route
 from headrace_cli.commands.manifests import describe_change, send_manifest
+from headrace_cli.commands.webhooks import describe_secret
 from headrace_cli.home import Home
 from headrace_cli.options import (
     AsJson,
+    Confirm,
     Files,
     HomeOption,
     Mode,
@@ -42,6 +44,10 @@ def run(
         str | None, typer.Option(metavar="CODE", help="Which of a manifest's pipelines to run.")
     ] = None,
     mode: Mode = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="JOB", help="Run only what it needs; commit nothing.")
+    ] = None,
+    confirm: Confirm = False,
     priority: Priority = None,
     start_at: Time = None,
     idempotency_key: Annotated[
@@ -68,6 +74,7 @@ def run(
         if manifest is not None:
             code = _apply(client, Path(target), manifest, pipeline, as_json)
         body = given(origin=origin, mode=mode, priority=priority, start_at=start_at)
+        body |= given(until=until, confirm=confirm)
         execution = client.call(
             "POST",
             route("pipelines", code, "executions"),
@@ -89,7 +96,10 @@ def _apply(client: Client, file: Path, text: str, wanted: str | None, as_json: b
             f"Say with --pipeline which one of {file} to run{nearest(wanted or '', codes)}"
         )
     if any(change["action"] != "unchanged" for change in planned):
-        for change in send_manifest(client, file, text, as_json, warn=False)["changes"]:
+        applied = send_manifest(client, file, text, as_json, warn=False)
+        for change in applied["changes"]:
             if change["action"] != "unchanged":
                 note(describe_change(change))
+        for hook in applied["webhooks"]:
+            note(describe_secret(hook))
     return chosen[0]

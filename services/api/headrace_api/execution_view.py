@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from headrace.errors import NotFound
 from headrace.model.batches import Counts
 from headrace.model.states import Mode, Status
-from headrace.store import execution_views
+from headrace.store import execution_views, signals
 from headrace.store.database import Db
 from headrace_api.context import Parts
 from headrace_api.watcher import Watch
@@ -40,7 +40,9 @@ class ExecutionView(BaseModel):
     version: int | None
     origin: str
     mode: Mode
+    until: str | None
     trigger: str
+    rollback_of: UUID | None
     status: Status
     waiting_for: list[dict[str, str]] | None
     error: str | None
@@ -79,3 +81,10 @@ async def show_settled(
         execution = await show(server.pool, execution_id)
         if execution.status.settled or time.monotonic() >= deadline or server.watcher.closing:
             return execution
+
+
+async def show_within(server: Parts, execution_id: UUID, seconds: float) -> ExecutionView:
+    with server.watcher.watch(execution_id, signals.SETTLED) as watch:
+        # It may have settled before the watch began.
+        watch.changed.set()
+        return await show_settled(server, execution_id, watch, seconds)

@@ -12,6 +12,7 @@ from headrace.data.workspace import Workspace
 from headrace.definition.schema import Stage
 from headrace.executions.plans import Plans
 from headrace.executions.scope import base_scope
+from headrace.model.approvals import Ask
 from headrace.model.durations import format_duration
 from headrace.model.reports import WHOLE_JOB, JobRecord, Pause, now
 from headrace.model.states import JobStatus, Level
@@ -88,7 +89,8 @@ class Attempt:
         self.scope = base_scope(execution, standing.last_success_at, {})
         self.deadline: datetime | None = None
         if plan.definition.timeout is not None and standing.started_at:
-            self.deadline = standing.started_at + timedelta(seconds=plan.definition.timeout)
+            allowed = timedelta(seconds=plan.definition.timeout) + standing.awaited
+            self.deadline = standing.started_at + allowed
 
     async def load(self) -> None:
         """Read what earlier attempts recorded, and what the definition's expressions name."""
@@ -159,5 +161,7 @@ class Attempt:
             return f"the execution reached its timeout of {timeout}"
         return None
 
-    def pause(self, until: datetime | None, children: tuple[UUID, ...] = ()) -> Paused:
-        return Paused(Pause(until, children, (self.orders.cancel, self.orders.cancel_cleanup)))
+    def pause(
+        self, until: datetime | None, children: tuple[UUID, ...] = (), ask: Ask | None = None
+    ) -> Paused:
+        return Paused(Pause(until, children, (self.orders.cancel, self.orders.cancel_cleanup), ask))

@@ -52,7 +52,7 @@ async def start(
                 staged_files=request.files,
                 scheduled_for=parent.scheduled_for,
                 once=starting.once_for("child", parent.id, record.name, record.item, record.tries),
-                lineage=starting.Lineage(ancestors, record.name, is_cleanup),
+                lineage=starting.Lineage(ancestors, record.name, is_cleanup, parent.commits),
             )
             if attempt.secrecy.masker.mask_value(request.variables) is not request.variables:
                 return await _start_with_secrets(connection, attempt, order)

@@ -1,11 +1,12 @@
 """The executions that this worker holds, from their ticket until Postgres has their last report."""
 
 import asyncio
+import traceback
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from headrace.data.workspace import execution_prefix
-from headrace.errors import Superseded
+from headrace.errors import HeadraceError, Superseded
 from headrace.logs import log
 from headrace.model.reports import Ending, Pause, now
 from headrace.model.states import Mode, Status
@@ -13,7 +14,7 @@ from headrace.store.database import patiently
 from headrace.store.executions import get_execution
 from headrace.store.transitions import Hold, holds_of
 from headrace_worker.attempt import Attempt, Orders, Parts, Paused
-from headrace_worker.journal import Journal, brief
+from headrace_worker.journal import Journal
 from headrace_worker.reporter import Reporter
 from headrace_worker.runner import Runner
 
@@ -66,13 +67,17 @@ class Holdings:
         except asyncio.CancelledError:
             # If the execution is still this worker's, another attempt takes it from here.
             outcome = Pause(now())
+        except HeadraceError as error:
+            outcome = Ending(Status.FAILED, str(error))
         except Exception as error:
-            log.exception("the runner failed", execution=str(key[0]))
-            outcome = Ending(Status.FAILED, brief(f"The worker met an internal error: {error!r}"))
+            trace = holding.journal.masker.mask(traceback.format_exc())
+            log.error("the runner failed", execution=str(key[0]), exception=trace)
+            outcome = Ending(Status.FAILED, f"The worker met an internal error: {error!r}")
         if attempt:
             attempt.logs.end_all()
             clean = outcome == Ending(Status.FINISHED_SUCCESS)
-            holding.frees_data = clean and attempt.execution.mode is Mode.RUN
+            execution = attempt.execution
+            holding.frees_data = clean and execution.mode is Mode.RUN and execution.commits
         holding.journal.close(outcome)
 
     async def _load(self, key: Key, holding: Holding) -> Attempt:

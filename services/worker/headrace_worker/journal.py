@@ -66,7 +66,7 @@ class Journal:
 
     def close(self, outcome: Ending | Pause) -> None:
         if isinstance(outcome, Ending):
-            error = outcome.error and self.masker.mask(outcome.error)
+            error = outcome.error and brief(self.masker.mask(outcome.error))
             self._open.ending = replace(outcome, error=error)
         else:
             self._open.pause = outcome

@@ -46,6 +46,7 @@ class Lease:
         # Counted from before the request, and short of the lease, so that it comes before rescue.
         left = asked_at + 0.9 * seconds - time.monotonic()
         self._expiry = asyncio.get_running_loop().call_later(left, self._lose)
+        self._parts.sandbox.expire_scripts_at(asked_at + 0.95 * seconds)
 
     def _lose(self) -> None:
         log.warning("the lease ran out; stopping all work")

@@ -44,7 +44,10 @@ def _switched_off(attempt: Attempt, planned: PlannedJob) -> str | None:
 def _inputs(attempt: Attempt, planned: PlannedJob) -> dict[str, list[Unit]] | str:
     """The units on each port, or the reason to skip the job."""
     for name in planned.job.needs:
-        if attempt.record(name).status is not JobStatus.SUCCEEDED:
+        if (
+            attempt.record(name).status is not JobStatus.SUCCEEDED
+            and not attempt.record(name).spared
+        ):
             return f"it needs {name}, which did not succeed"
     inputs: dict[str, list[Unit]] = {}
     for port, sources in _wiring(attempt, planned).items():
@@ -115,6 +118,7 @@ def sum_up(attempt: Attempt, record: JobRecord) -> None:
         for port, units in item.outputs.items():
             record.outputs.setdefault(port, []).extend(units)
     record.metrics = {**totals, **record.metrics, "items_failed": len(failed)}
+    record.spared = any(item.spared for item in items)
     record.warned = any(item.warned for item in items)
     if by_status[JobStatus.CANCELLED]:
         attempt.conclude(record, JobStatus.CANCELLED, by_status[JobStatus.CANCELLED][0].error)

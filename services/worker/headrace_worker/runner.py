@@ -4,18 +4,19 @@ It is a function of the definition and the recorded jobs: a stage whose jobs hav
 at once. So going on after a crash, a wait or a child, and resuming, are all just running it again.
 """
 
+from collections.abc import Container
 from dataclasses import replace
 
-from headrace.batches.settle import settle
 from headrace.errors import Cancelled, HeadraceError
-from headrace.model.batches import BatchRequest, StagedLoad
+from headrace.model.batches import BatchStatus, StagedLoad
 from headrace.model.reports import Ending, JobRecord
 from headrace.model.states import JobStatus, Level, Status
 from headrace.planning.course import Course
-from headrace.store.database import patiently
+from headrace.planning.plan import PlannedJob
+from headrace.planning.until import needed_for
 from headrace_worker import children
 from headrace_worker.attempt import Attempt
-from headrace_worker.journal import brief
+from headrace_worker.commit import commit
 from headrace_worker.stage import StageRun
 
 
@@ -25,6 +26,11 @@ class Runner:
         self._stages = attempt.plan.definition.stages
         self._course = Course()
         self._error: str | None = None
+        self._wanted: Container[str] = attempt.plan.jobs
+        if attempt.execution.until:
+            self._wanted = needed_for(
+                attempt.plan, attempt.execution.until, attempt.execution.origin
+            )
         self._loads: list[JobRecord] = []
         """Those that have had their turn since the last commit."""
         # Events of the stages before this one were written by an earlier attempt.
@@ -44,15 +50,35 @@ class Runner:
             return Ending(Status.FAILED, error)
         if attempt.number == 1:
             attempt.journal.event("execution.started", "Started")
+        if attempt.execution.rollback_of:
+            await self._roll_back()
+        else:
+            await self._run_stages()
+        if attempt.orders.cancel:
+            return Ending(Status.CANCELLED)
+        return Ending(self._course.result, self._error)
+
+    async def _roll_back(self) -> None:
+        if not self._attempt.orders.cancel and (
+            error := await self._commit(len(self._stages), "rollback", [])
+        ):
+            self._fail(error)
+
+    async def _run_stages(self) -> None:
+        attempt = self._attempt
+        for name in attempt.plan.jobs:
+            if name not in self._wanted and not attempt.record(name).status.final:
+                reason = f"{attempt.execution.until} does not need it"
+                attempt.conclude(attempt.record(name), JobStatus.SKIPPED, reason)
         for index in range(len(self._stages)):
             self._show_status()
             if self._course.reaches(self._stages, index):
                 await self._run_stage(index)
             else:
                 self._pass_over(index)
-        if attempt.orders.cancel:
-            return Ending(Status.CANCELLED)
-        return Ending(self._course.result, self._error and brief(self._error))
+
+    def _is_load(self, job: PlannedJob) -> bool:
+        return job.type.stages_rows and job.name in self._wanted and self._attempt.is_on(job)
 
     def _records(self, index: int) -> list[JobRecord]:
         return [self._attempt.record(job.name) for job in self._attempt.plan.stages[index]]
@@ -84,9 +110,7 @@ class Runner:
         await StageRun(attempt, index).run()
         await self._await_strays(index)
         planned = zip(attempt.plan.stages[index], records, strict=True)
-        self._loads += [
-            record for job, record in planned if job.type.stages_rows and attempt.is_on(job)
-        ]
+        self._loads += [record for job, record in planned if self._is_load(job)]
         if any(record.warned for record in records):
             self._course = replace(self._course, warned=True)
 
@@ -130,7 +154,7 @@ class Runner:
     async def _commit_if_due(self, index: int, course: Course) -> str | None:
         """Gives the error of a commit that fails. `course` is the one that follows this stage."""
         attempt = self._attempt
-        ahead = (job for job in attempt.plan.loads if job.stage > index and attempt.is_on(job))
+        ahead = (job for job in attempt.plan.loads if job.stage > index and self._is_load(job))
         more_to_come = any(course.reaches(self._stages, job.stage) for job in ahead)
         if not self._loads or (more_to_come and not self._stages[index].commit):
             return None
@@ -144,24 +168,14 @@ class Runner:
             self._event(index, "batch.discarded", "Nothing was committed", Level.WARNING)
             return None
         staged = [StagedLoad(load.name, each) for load in loads for each in load.staged]
-        return await self._commit(index, staged) if staged else None
+        return await self._commit(index, self._stages[index].name, staged) if staged else None
 
-    async def _commit(self, index: int, staged: list[StagedLoad]) -> str | None:
-        attempt, parts = self._attempt, self._attempt.parts
-        request = BatchRequest(
-            attempt.execution.id,
-            attempt.number,
-            self._stages[index].name,
-            attempt.execution.origin,
-            attempt.plan.definition.strict,
-            staged,
-        )
+    async def _commit(self, index: int, stage: str, staged: list[StagedLoad]) -> str | None:
+        attempt = self._attempt
+        has_cleanup = any(later.always for later in self._stages[index + 1 :])
         self._event(index, "batch.started", "Comparing the batch with its tables")
-        await attempt.journal.confirm()
         try:
-            outcome = await patiently(
-                lambda: settle(request, parts.pool, parts.sandbox, attempt.workspace)
-            )
+            outcome = await commit(attempt, stage, staged, has_cleanup=has_cleanup)
         except Cancelled:
             attempt.orders.cancel = True
             return None
@@ -175,6 +189,9 @@ class Runner:
             self._course = replace(self._course, warned=True)
         if outcome.error:
             self._event(index, "batch.failed", outcome.error, Level.ERROR)
+        elif outcome.status is BatchStatus.PREVIEWED:
+            self._event(index, "batch.previewed", f"Previewed the batch {outcome.id}")
+            self._course = replace(self._course, resume_at=len(self._stages))
         else:
             self._event(index, "batch.committed", f"Committed the batch {outcome.id}")
         return outcome.error

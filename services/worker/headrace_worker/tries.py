@@ -14,7 +14,7 @@ from headrace.logs import log
 from headrace.model.durations import format_duration
 from headrace.model.fields import parse
 from headrace.model.reports import WHOLE_JOB, JobRecord, now
-from headrace.model.states import JobStatus, Level
+from headrace.model.states import JobStatus, Level, Mode
 from headrace.model.units import TableUnit
 from headrace.planning.secret_checks import OPEN_HOST
 from headrace.vault.secrets import not_set
@@ -151,8 +151,13 @@ async def run_work(work: Work) -> None:
         conclude_unevaluated(attempt, record, error)
         return
     declared = job_type.effects if job.effects is None else job.effects
+    effects = declared(params) if callable(declared) else declared
+    if effects and attempt.execution.mode is Mode.TEST:
+        record.spared = True
+        attempt.conclude(record, JobStatus.SKIPPED, "a test runs no job with outside effects")
+        return
     try:
-        await _try_until_done(work, params, declared(params) if callable(declared) else declared)
+        await _try_until_done(work, params, effects)
     except Cancelled:
         attempt.orders.cancel = True
         attempt.conclude(record, JobStatus.CANCELLED, "the execution was cancelled")

@@ -103,6 +103,15 @@ class Stage(Strict):
     """In a serial stage, start the next job once the one before has run this long."""
 
 
+class ApprovalStep(Strict):
+    role: Label
+    """Anyone with this role may answer, and so may an admin, but not whoever started the batch."""
+    title: Text = ""
+    origins: Origins | None = None
+    expires_after: Duration | None = None
+    """Without an answer in this time, the batch is rejected."""
+
+
 class Definition(Strict):
     variables: dict[Identifier, Annotated[Variable, _Bare]] = Field(default_factory=dict)
     files: dict[Identifier, Annotated[FileInput, _Bare]] = Field(default_factory=dict)
@@ -114,4 +123,6 @@ class Definition(Strict):
     timeout: Duration | None = None
     timeout_type: Literal["error", "duration"] = "error"
     """Whether reaching `timeout` fails the execution, or ends it cleanly."""
+    approvals: list[ApprovalStep] = Field(default_factory=list)
+    """The steps that each batch passes, in order, before it commits."""
     stages: list[Stage] = Field(min_length=1)

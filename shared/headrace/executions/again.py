@@ -43,10 +43,18 @@ class ResumeRequest(Strict):
 async def _order(
     db: Db, plans: Plans, caller: Caller, old: Execution, request: RerunRequest, trigger: str
 ) -> tuple[Order, Plan]:
+    if not old.commits and old.mode is not Mode.TEST and old.until is None:
+        raise Conflict("This was the child of a run with `until`; repeat its root instead.")
+    if old.rollback_of:
+        raise Conflict(f"This was a rollback; ask for a new one of the batch {old.rollback_of}.")
     pipeline = await get_pipeline(db, old.pipeline)
-    if pipeline.id != old.pipeline_id or pipeline.version_id is None:
+    if pipeline.id != old.pipeline_id:
         raise Conflict(f"The pipeline {old.pipeline} that ran this execution has been deleted.")
-    version_id = old.version_id if request.version == "same" else pipeline.version_id
+    mode = request.mode or old.mode
+    if (mode is Mode.TEST) != (old.mode is Mode.TEST):
+        raise Conflict("A test is repeated only as a test, and a run as a run; start a new one.")
+    same = request.version == "same" or mode is Mode.TEST
+    version_id = old.version_id if same else pipeline.version_id or old.version_id
     if isinstance(request.version, int):
         version_id = await versions.get_version_id(db, pipeline, request.version)
     plan = await plans.get(db, version_id)
@@ -60,13 +68,16 @@ async def _order(
             origin=old.origin,
             variables={k: v for k, v in old.variables.items() if k in settable} | request.variables,
             files=request.files,
-            mode=request.mode or old.mode,
+            mode=mode,
+            until=old.until,
+            confirm=old.confirm,
             priority=old.priority if request.priority is None else request.priority,
         ),
         trigger=trigger,
         trigger_data={**old.trigger_data, "execution": str(old.id)},
         staged_files={k: v for k, v in old.files.items() if k in plan.definition.files},
         version_id=version_id,
+        repeats=old.id,
         scheduled_for=min(old.scheduled_for, now()),
     )
     return order, plan

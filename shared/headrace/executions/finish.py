@@ -38,6 +38,9 @@ async def finish(connection: Connection, endings: Mapping[UUID, Ending]) -> None
     if not endings or not (finished := await transitions.set_final(connection, endings)):
         return
     await add_entries(connection, [(each.id, _last_event(each)) for each in finished])
+    for each in finished:
+        if each.trigger == "rollback":
+            await transitions.put_state_back(connection, each.id)
     await notices.note_ends(connection, finished)
     await followers.note_ends(connection, finished)
     parents = {each.parent_id for each in finished if each.parent_id}

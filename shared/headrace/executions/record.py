@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
-from headrace.executions import notices
+from headrace.executions import approval, notices
 from headrace.executions.finish import finish
 from headrace.model.reports import Pause, Report, now
 from headrace.model.states import Status
@@ -32,6 +32,9 @@ def next_in_line(reports: Iterable[Report], holds: Mapping[UUID, Hold]) -> Itera
 
 async def _set_aside(connection: Connection, hold: Hold, pause: Pause) -> None:
     unseen_cancel = (hold.status == Status.CANCELLING, hold.cancel_cleanup) != pause.knew_of
+    if pause.ask and not unseen_cancel:
+        await approval.ask(connection, hold.id, pause.ask)
+        return
     due = pause.until is not None and pause.until <= now()
     await transitions.set_aside(
         connection, hold.id, pause.until, pause.children, wake=unseen_cancel or due
@@ -47,7 +50,7 @@ async def record(connection: Connection, reports: Sequence[Report]) -> None:
         {(r.execution_id, name, item): text for r in reports for name, item, text in r.jobs},
     )
     await add_entries(connection, [(r.execution_id, entry) for r in reports for entry in r.entries])
-    begun = [r.execution_id for r in reports if (r.attempt, r.number) == (1, 1)]
+    begun = [r.execution_id for r in reports if r.number == 1]
     await notices.note_starts(connection, [each for each in begun if holds[each].notifies])
 
     words: dict[str, list[object]] = defaultdict(list)

@@ -48,7 +48,12 @@ class ExecutionRequest(Strict):
     files: dict[Text, Text] = Field(default_factory=dict)
     """For each file of the definition, the id of an upload."""
     mode: Mode = Mode.RUN
-    """`debug` is a real run that keeps every data unit."""
+    """`debug` is a real run that keeps every data unit. `test` runs the draft up to the preview of
+    its batch, and skips jobs with outside effects."""
+    until: Text | None = None
+    """Run only what this job needs, and commit nothing."""
+    confirm: bool = False
+    """Stop at the preview of each batch, until you approve it."""
     priority: Priority = 0
     """Higher goes first."""
     start_at: Moment | None = None
@@ -60,6 +65,7 @@ class Lineage:
     ancestors: tuple[UUID, ...]
     job: str
     is_cleanup: bool
+    commits: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,6 +89,7 @@ class Order:
     scheduled_for: datetime | None = None
     """The time that the run stands for, if not `start_at` or now. It waits for a future one."""
     first_started_at: datetime | None = None
+    repeats: UUID | None = None
     id: UUID = field(default_factory=new_id)
 
 
@@ -123,7 +130,12 @@ async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
     version_id = order.version_id or pipeline.version_id
     if version_id is None:
         raise Conflict(f"The pipeline {pipeline.code} has only a draft; publish it first.")
-    definition = (await plans.get(db, version_id)).definition
+    plan = await plans.get(db, version_id)
+    definition = plan.definition
+    if request.until is not None and request.until not in plan.jobs:
+        message = f"unknown job {shown(request.until)}{nearest(request.until, plan.jobs)}"
+        raise Invalid.of([Problem(message, ("until",))])
+    is_trial = request.mode is Mode.TEST or request.until is not None
     origin = choose_origin(pipeline.origins, request.origin)
     problems: list[Problem] = []
     try:
@@ -148,6 +160,10 @@ async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
         parent_job=lineage.job if lineage else None,
         is_cleanup=lineage.is_cleanup if lineage else False,
         first_started_at=order.first_started_at,
+        repeats=order.repeats,
+        until=request.until,
+        confirm=request.confirm,
+        commits=not is_trial and (lineage is None or lineage.commits),
     )
     scope: dict[str, Any] = {}
     written = [
@@ -178,12 +194,17 @@ async def _earlier(db: Db, once: Once | None) -> UUID | None:
     return found[0]
 
 
+async def store(db: Db, execution: Execution, caller: Caller, once: Once | None) -> bool:
+    """Put a prepared execution in the queue. False if `once` has been used."""
+    message = f"Scheduled by {caller.name} ({execution.trigger})"
+    return await executions.add_execution(db, execution, once, message)
+
+
 async def start(db: Db, plans: Plans, order: Order) -> UUID:
     """Gives `order.id`, or else the id of the execution that used `order.once` before."""
     if earlier := await _earlier(db, order.once):
         return earlier
     execution = await prepare(db, plans, order)
-    message = f"Scheduled by {order.caller.name} ({order.trigger})"
-    if await executions.add_execution(db, execution, order.once, message):
+    if await store(db, execution, order.caller, order.once):
         return execution.id
     return await _earlier(db, order.once) or execution.id

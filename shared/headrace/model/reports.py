@@ -8,6 +8,7 @@ from uuid import UUID
 
 from pydantic import Field, TypeAdapter
 
+from headrace.model.approvals import Ask
 from headrace.model.states import JobStatus, Level, Status
 from headrace.model.units import Unit
 
@@ -32,6 +33,8 @@ class JobRecord:
     """Why it failed, or was skipped or cancelled."""
     off: bool = False
     """Skipped by `origins` or `when`, not for want of anything."""
+    spared: bool = False
+    """Skipped by a test for its outside effects, which does not hold back those that need it."""
     warned: bool = False
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -102,6 +105,7 @@ class Pause:
     children: tuple[UUID, ...] = ()
     knew_of: tuple[bool, bool] = (False, False)
     """Whether the worker had seen a cancel, and one of the clean-up too."""
+    ask: Ask | None = None
 
 
 @dataclass(slots=True)

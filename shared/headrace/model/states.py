@@ -43,6 +43,7 @@ class JobStatus(StrEnum):
 class Mode(StrEnum):
     RUN = "run"
     DEBUG = "debug"
+    TEST = "test"
 
 
 class Level(StrEnum):

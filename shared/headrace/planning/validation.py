@@ -153,6 +153,9 @@ def validate(written: Any, setting: Setting) -> Findings:
     plan = Plan(definition, catalogue())
     names = dict.fromkeys(job.name for job in jobs)
     surroundings = Surroundings([origin.code for origin in setting.origins], setting.tables)
+    for at, step in enumerate(definition.approvals):
+        problems = origin_problems(step.origins, surroundings.origins)
+        errors += [problem.under("approvals", at, "origins") for problem in problems]
     for job in plan.jobs.values():
         errors += [p.under(*job.path, "with") for p in _param_problems(job, surroundings)]
         errors += [problem.under(*job.path) for problem in _switch_problems(job, setting)]

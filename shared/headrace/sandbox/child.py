@@ -57,6 +57,7 @@ class Child:
         self._pipes = (Pipe(stdout, self._on_stdout), Pipe(stderr, self._on_stderr))
         self.started = asyncio.create_task(self._hear())
         """Gives the child's process id, or None if it was never forked."""
+        self._killed = False
         self.ended = asyncio.create_task(self._watch())
         """Done once the child and all that it started are dead, and their output is read."""
 
@@ -70,10 +71,18 @@ class Child:
 
     def entrust(self, folder: Path) -> None:
         """Have the keeper remove this folder if the service dies before the child."""
-        if not self._to_keeper.is_closing():
-            self._to_keeper.write(os.fsencode(folder))
+        self._instruct(b"f" + os.fsencode(folder))
+
+    def expire_at(self, deadline: float) -> None:
+        """Have the keeper kill the child at this monotonic time, even if the service is frozen."""
+        self._instruct(b"d%f" % deadline)
+
+    def _instruct(self, message: bytes) -> None:
+        if not self._killed and not self._to_keeper.is_closing():
+            self._to_keeper.write(message + b"\0")
 
     def kill(self) -> None:
+        self._killed = True
         if not self._to_keeper.is_closing():
             with suppress(OSError):
                 self._to_keeper.write_eof()

@@ -1,8 +1,9 @@
 """The parent of one child. It sees to it that nothing the child started outlives the child.
 
 Its lifeline is a socket to the service. The keeper writes a line when it starts, and another with
-the child's exit status when the whole tree is dead. The service may write the path of the child's
-temporary folder. When the service's end closes, for whatever reason, tree and folder both go.
+the child's exit status when the whole tree is dead. The service may write the child's temporary
+folder (`f`) and its deadline (`d`), each ended by NUL. When the service's end closes, for whatever
+reason, or the deadline passes, tree and folder both go.
 """
 
 import ctypes
@@ -10,6 +11,7 @@ import os
 import select
 import signal
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
@@ -44,20 +46,24 @@ def _keep(child: int, lifeline: int) -> None:
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
     _tell(lifeline, child)
-    folder = b""
+    unread = b""
+    told: dict[bytes, bytes] = {}
     stopping = False
     while (status := _reap(child)) is None and not stopping:
-        if lifeline in select.select([lifeline, signals], [], [])[0]:
-            folder += (heard := _listen(lifeline))
+        left = max(float(told[b"d"]) - time.monotonic(), 0) if b"d" in told else None
+        ready = select.select([lifeline, signals], [], [], left)[0]
+        if lifeline in ready:
+            *messages, unread = (unread + (heard := _listen(lifeline))).split(b"\0")
+            told.update((message[:1], message[1:]) for message in messages)
             stopping = not heard
         else:
-            stopping = signal.SIGTERM in os.read(signals, 4096)
+            stopping = not ready or signal.SIGTERM in os.read(signals, 4096)
     if status is None:
         os.kill(child, signal.SIGKILL)
         status = os.waitpid(child, 0)[1]
     _kill_the_rest(child)
-    if stopping and folder:
-        import_module("headrace.sandbox.folders").remove(os.fsdecode(folder))
+    if stopping and b"f" in told:
+        import_module("headrace.sandbox.folders").remove(os.fsdecode(told[b"f"]))
     _tell(lifeline, os.waitstatus_to_exitcode(status))
 
 

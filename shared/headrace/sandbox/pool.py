@@ -53,6 +53,8 @@ class Sandbox:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._scripts: set[Child] = set()
+        self._deadline: float | None = None
         self._spawner = Spawner(settings.child_memory_bytes)
         self._warm = _Idle()
         self._spares = _Idle()
@@ -97,11 +99,21 @@ class Sandbox:
         try:
             child.listener = listener
             child.entrust(folder)
+            self._scripts.add(child)
+            if self._deadline is not None:
+                child.expire_at(self._deadline)
             child.send(marshal.dumps((language, source, str(folder), dict(env))))
             self._forking = self._forking or asyncio.create_task(self._fork_spare())
             return await child.wait()
         finally:
+            self._scripts.discard(child)
             await child.stop()
+
+    def expire_scripts_at(self, deadline: float) -> None:
+        """No script outlives this monotonic time, even if the service freezes, unless it moves."""
+        self._deadline = deadline
+        for child in self._scripts:
+            child.expire_at(deadline)
 
     async def close(self) -> None:
         if self._forking:

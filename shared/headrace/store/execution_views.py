@@ -20,7 +20,8 @@ _VIEW = """
     SELECT e.id, p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
         e.error, u.name AS executed_by, e.parent_id, e.parent_job,
         cardinality(e.ancestors) AS depth, e.priority, e.attempt,
-        e.variables, e.files, e.scheduled_for, e.created_at, e.started_at, e.finished_at,
+        e.until, e.rollback_of, e.variables, e.files,
+        e.scheduled_for, e.created_at, e.started_at, e.finished_at,
         date_part('epoch', e.finished_at - e.started_at) AS duration,
         CASE WHEN e.queued AND e.attempt = 0 AND e.parent_id IS NULL THEN (
             SELECT waiting_for FROM executions

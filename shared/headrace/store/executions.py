@@ -1,7 +1,7 @@
 """Executions: adding one, reading what it runs, and fencing its commit."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -34,6 +34,11 @@ class Execution:
     parent_job: str | None = None
     is_cleanup: bool = False
     first_started_at: datetime | None = None
+    repeats: UUID | None = None
+    until: str | None = None
+    confirm: bool = False
+    commits: bool = True
+    rollback_of: UUID | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,8 @@ class Standing:
     worker_id: int | None
     cancel_cleanup: bool
     started_at: datetime | None
+    awaited: timedelta
+    """How long it has waited for approval."""
     last_success_at: datetime | None
     """Of its pipeline and origin."""
 
@@ -67,9 +74,9 @@ async def add_execution(db: Db, new: Execution, once: Once | None, message: str)
             INSERT INTO executions (id, pipeline_id, version_id, origin, mode, trigger,
                 trigger_data, variables, files, executed_by, priority, scheduled_for, ancestors,
                 parent_id, parent_job, is_cleanup, first_started_at, once_key, once_digest,
-                status, queued, wake_at)
+                status, queued, wake_at, repeats, until, confirm, commits, rollback_of)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,
-                $18, $19, 'SCHEDULED', $22::timestamptz IS NULL, $22)
+                $18, $19, 'SCHEDULED', $22::timestamptz IS NULL, $22, $24, $25, $26, $27, $28)
             ON CONFLICT (once_key) WHERE once_key IS NOT NULL DO NOTHING RETURNING id
         ), noted AS (
             INSERT INTO entries (execution_id, is_event, at, type, level, message)
@@ -83,6 +90,7 @@ async def add_execution(db: Db, new: Execution, once: Once | None, message: str)
         *(new.ancestors[-1] if new.ancestors else None, new.parent_job, new.is_cleanup),
         *(new.first_started_at, once and once.key, once and once.digest),
         *(message, signals.SCHEDULER, wake_at, signals.ALARMS if wake_at else signals.ADMIT),
+        *(new.repeats, new.until, new.confirm, new.commits, new.rollback_of),
     )
     return bool(added)
 
@@ -96,10 +104,12 @@ async def started_once(db: Db, key: bytes) -> tuple[UUID, bytes] | None:
 async def get_execution(db: Db, execution_id: UUID) -> tuple[Execution, Standing]:
     row = await db.fetchrow(
         """
-        SELECT e.status, e.error, e.attempt, e.worker_id, e.cancel_cleanup, e.started_at,
+        SELECT e.status, e.error, e.attempt, e.worker_id, e.cancel_cleanup,
+            e.started_at, e.awaited,
             s.last_success_at, e.id, e.pipeline_id, p.code AS pipeline, e.version_id, e.origin,
             e.mode, e.trigger, e.trigger_data, e.variables, e.files, e.executed_by, e.priority,
-            e.scheduled_for, e.ancestors, e.parent_job, e.is_cleanup, e.first_started_at
+            e.scheduled_for, e.ancestors, e.parent_job, e.is_cleanup, e.first_started_at,
+            e.repeats, e.until, e.confirm, e.commits, e.rollback_of
         FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
         LEFT JOIN origin_states s ON s.pipeline_id = e.pipeline_id AND s.origin = upper(e.origin)
         WHERE e.id = $1
@@ -111,7 +121,7 @@ async def get_execution(db: Db, execution_id: UUID) -> tuple[Execution, Standing
     fixed: dict[str, Any] = {name: row[name] for name in Execution.__slots__}
     fixed["mode"], fixed["ancestors"] = Mode(row["mode"]), tuple(row["ancestors"])
     fixed["files"] = {name: StagedFile(**file) for name, file in row["files"].items()}
-    return Execution(**fixed), Standing(Status(row[0]), *row[1:7])
+    return Execution(**fixed), Standing(Status(row[0]), *row[1:8])
 
 
 async def last_success_at(db: Db, pipeline_id: int, origin: str) -> datetime | None:

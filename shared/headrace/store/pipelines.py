@@ -52,10 +52,9 @@ _SELECT = """
             WHERE c.pipeline_id = p.id ORDER BY o.code
         ) AS conflicts
     FROM pipelines p LEFT JOIN versions v ON v.pipeline_id = p.id AND v.number = p.version
-    WHERE p.deleted_at IS NULL
 """
-_BY_CODE = _SELECT + "AND upper(p.code) = $1"
-_BY_CODES = _SELECT + "AND upper(p.code) = ANY ($1)"
+_BY_CODE = _SELECT + "WHERE p.deleted_at IS NULL AND upper(p.code) = $1"
+_BY_CODES = _SELECT + "WHERE p.deleted_at IS NULL AND upper(p.code) = ANY ($1)"
 
 
 def _pipeline(row: Record) -> Pipeline:
@@ -70,6 +69,12 @@ async def get_pipeline(db: Db, code: str) -> Pipeline:
     row = await db.fetchrow(_BY_CODE, code.upper()) if code.isascii() else None
     if row is None:
         raise NotFound(f"There is no pipeline {shown(code)}.")
+    return _pipeline(row)
+
+
+async def pipeline_by_id(db: Db, pipeline_id: int) -> Pipeline:
+    """Even if it has been deleted."""
+    (row,) = await db.fetch(_SELECT + "WHERE p.id = $1", pipeline_id)
     return _pipeline(row)
 
 

@@ -25,14 +25,18 @@ _WAITING = """
         ) FROM busy WHERE busy.id IS NOT NULL
     ), waiting AS (
         SELECT head.* FROM busy, LATERAL (
-            SELECT id, pipeline_id, ancestors, priority, status, waiting_for FROM executions
+            SELECT id, pipeline_id, ancestors, priority, waiting_for,
+                attempt > 0 AND awaiting_since IS NULL AS holds_lock
+            FROM executions
             WHERE queued AND attempt = 0 AND parent_id IS NULL AND pipeline_id = busy.id
             ORDER BY priority DESC, id
             LIMIT CASE WHEN EXISTS (SELECT FROM conflicts WHERE pipeline_id = busy.id)
                 OR EXISTS (SELECT FROM conflicts WHERE other_id = busy.id) THEN 1 ELSE $1 END
         ) head
         UNION ALL
-        SELECT id, pipeline_id, ancestors, priority, status, waiting_for FROM executions
+        SELECT id, pipeline_id, ancestors, priority, waiting_for,
+                attempt > 0 AND awaiting_since IS NULL AS holds_lock
+            FROM executions
         WHERE queued AND (attempt > 0 OR parent_id IS NOT NULL)
     )
     SELECT w.*, p.code, p.pool, ARRAY(
@@ -56,7 +60,7 @@ async def waiting(db: Db, depth: int) -> dict[Contender, Any]:
         Contender(
             *(row["id"], row["pipeline_id"], row["code"], tuple(row["ancestors"])),
             *(frozenset(row["rivals"]), row["pool"], row["priority"]),
-            holds_lock=row["status"] != "SCHEDULED",
+            holds_lock=row["holds_lock"],
         ): row["waiting_for"]
         for row in await db.fetch(_WAITING, depth)
     }
@@ -68,7 +72,8 @@ async def holders(db: Db, pipeline_ids: Collection[int]) -> list[Contender]:
         """
         SELECT e.id, e.pipeline_id, (SELECT code FROM pipelines WHERE id = e.pipeline_id), ancestors
         FROM executions e
-        WHERE e.status IN ('RUNNING', 'CANCELLING') AND e.pipeline_id + 0 = ANY ($1::bigint[])
+        WHERE e.status IN ('RUNNING', 'CANCELLING') AND e.awaiting_since IS NULL
+            AND e.pipeline_id + 0 = ANY ($1::bigint[])
         ORDER BY e.status, e.id
         """,
         list(pipeline_ids),
@@ -83,7 +88,8 @@ async def assign(db: Db, scheduler_id: int, workers: Mapping[UUID, int]) -> list
         UPDATE executions SET queued = false, attempt = attempt + 1, reported = 0,
             worker_id = ($3::bigint[])[array_position($2::uuid[], id)],
             status = CASE status WHEN 'SCHEDULED' THEN 'RUNNING' ELSE status END,
-            started_at = coalesce(started_at, clock_timestamp()), waiting_for = NULL
+            started_at = coalesce(started_at, clock_timestamp()), waiting_for = NULL,
+            awaited = awaited + coalesce(now() - awaiting_since, '0'), awaiting_since = NULL
         WHERE id = ANY ($2) AND queued
             AND EXISTS (SELECT FROM services WHERE id = $1 AND leader FOR SHARE)
         RETURNING id, attempt, worker_id

@@ -33,14 +33,15 @@ class Finished:
     origin: str
     parent_id: UUID | None
     trigger: str
-    mode: str
+    whole: bool
+    """It was a real run of the whole definition: no test, no `until` and no rollback."""
     notifies: bool
     """Its pipeline has a `notify`."""
 
 
 _HOLDS = """
     SELECT id, attempt, reported, worker_id, status, cancel_cleanup,
-        (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
+        commits AND (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
     FROM executions
 """
 _ORPHANED = """
@@ -137,20 +138,25 @@ async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:
                     ELSE ($2::text[])[array_position($1::uuid[], id)] END,
                 error = coalesce(error, ($3::text[])[array_position($1::uuid[], id)]),
                 finished_at = clock_timestamp(), queued = false, worker_id = NULL, wake_at = NULL,
-                waiting_for = NULL
+                waiting_for = NULL, success_before = (
+                    SELECT last_success_at FROM origin_states s
+                    WHERE s.pipeline_id = executions.pipeline_id
+                        AND s.origin = upper(executions.origin)
+                )
             WHERE id = ANY ($1) AND finished_at IS NULL
-            RETURNING id, status, error, pipeline_id, origin, parent_id, trigger, mode,
+            RETURNING id, status, error, pipeline_id, origin, parent_id, trigger, commits,
+                commits AND rollback_of IS NULL AS whole,
                 coalesce(first_started_at, started_at) AS started_at
         ), moved AS (
             INSERT INTO origin_states AS old (pipeline_id, origin, last_success_at)
             SELECT pipeline_id, upper(origin), max(started_at) FROM ended
-            WHERE status IN ('FINISHED_SUCCESS', 'FINISHED_WARNING') AND mode IN ('run', 'debug')
+            WHERE status IN ('FINISHED_SUCCESS', 'FINISHED_WARNING') AND whole
             GROUP BY 1, 2 ORDER BY 1, 2
             ON CONFLICT (pipeline_id, origin) DO UPDATE
             SET last_success_at = greatest(old.last_success_at, excluded.last_success_at)
         )
-        SELECT id, status, error, pipeline_id, origin, parent_id, trigger, mode,
-            (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
+        SELECT id, status, error, pipeline_id, origin, parent_id, trigger, whole,
+            commits AND (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
         FROM ended
         """,
         list(endings),
@@ -160,17 +166,32 @@ async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:
     return [Finished(row[0], Status(row[1]), *row[2:]) for row in rows]
 
 
+async def put_state_back(db: Db, rollback_id: UUID) -> None:
+    """After a rollback, an incremental load must fetch again what the undone batch had fetched."""
+    await db.execute(
+        """
+        UPDATE origin_states s SET last_success_at = undone.success_before
+        FROM executions e JOIN batches b ON b.id = e.rollback_of
+        JOIN executions undone ON undone.id = b.execution_id
+        WHERE e.id = $1 AND s.pipeline_id = e.pipeline_id AND s.origin = upper(e.origin)
+            AND undone.finished_at IS NOT NULL
+            AND EXISTS (SELECT FROM batches WHERE execution_id = e.id AND status = 'COMMITTED')
+        """,
+        rollback_id,
+    )
+
+
 async def set_cancelling(
     db: Db, ids: Collection[UUID], reason: str, *, cleanup: bool
 ) -> dict[UUID, bool]:
-    """Gives those that this changed, each with whether it has ever been admitted."""
+    """Gives those that this changed, each with whether it has anything to stop or to clean up."""
     rows = await db.fetch(
         """
         UPDATE executions SET status = 'CANCELLING', cancel_cleanup = $3, waiting_for = NULL,
             error = coalesce(error, $2)
         WHERE id = ANY ($1) AND finished_at IS NULL
             AND (status <> 'CANCELLING' OR $3 AND NOT cancel_cleanup)
-        RETURNING id, attempt > 0
+        RETURNING id, attempt > 0 AND (awaiting_since IS NULL OR has_cleanup)
         """,
         list(ids),
         reason,

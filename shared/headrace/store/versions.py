@@ -43,6 +43,23 @@ async def add_version(
     return number
 
 
+async def keep_tested(db: Db, pipeline_id: int, source: str, body: str, user_id: int) -> int:
+    """Keep a draft for a test to run, as a version with no number. Gives its id."""
+    version_id: int = await db.fetchval(
+        """
+        WITH same AS (
+            SELECT id FROM versions
+            WHERE pipeline_id = $1 AND number IS NULL AND source = $2 AND published_by = $4
+        ), added AS (
+            INSERT INTO versions (pipeline_id, source, body, comment, published_by)
+            SELECT $1, $2, $3, '', $4 WHERE NOT EXISTS (SELECT FROM same) RETURNING id
+        ) TABLE same UNION ALL TABLE added
+        """,
+        *(pipeline_id, source, body, user_id),
+    )
+    return version_id
+
+
 async def get_version_id(db: Db, pipeline: Pipeline, number: int) -> int:
     query = "SELECT id FROM versions WHERE pipeline_id = $1 AND number = $2::numeric"
     version_id: int | None = await db.fetchval(query, pipeline.id, number)
@@ -80,7 +97,7 @@ async def history(db: Db, pipeline_id: int, before: int | None, limit: int) -> l
         """
         SELECT v.number, v.comment, u.name, v.published_at
         FROM versions v JOIN users u ON u.id = v.published_by
-        WHERE v.pipeline_id = $1 AND ($2::int IS NULL OR v.number < $2)
+        WHERE v.pipeline_id = $1 AND v.number < coalesce($2::int, 2147483647)
         ORDER BY v.number DESC LIMIT $3
         """,
         pipeline_id,

@@ -1,7 +1,6 @@
 """Batches: their counts, their rows with old and new values, and their problems."""
 
 from collections.abc import Awaitable, Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -12,11 +11,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 from headrace.batches.pages import Item, export_problems, problems_page, rows_page
 from headrace.data.exports import Format
 from headrace.errors import NotFound, nearest
-from headrace.model.batches import BatchPart, BatchStatus, Change, Counts
+from headrace.model.batches import BatchPart, BatchStatus, Change
 from headrace.model.fields import shown
 from headrace.model.ids import parse_id
 from headrace.store import batches
-from headrace.store.batch_lists import BatchFilter, ListedBatch, list_batches
+from headrace.store.batch_lists import BatchFilter, list_batches
+from headrace_api.batch_view import BatchView, show_batch, views_of, visible_batch
 from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.downloads import download
 from headrace_api.paging import Page, PageRequest, Paging
@@ -24,33 +24,6 @@ from headrace_api.paging import Page, PageRequest, Paging
 router = APIRouter(prefix="/batches", tags=["batches"])
 
 Position = Annotated[int, Field(ge=0, lt=2**62)]
-
-
-class BatchView(BaseModel):
-    id: UUID
-    status: BatchStatus
-    tables: dict[str, Counts]
-    pipeline: str
-    execution_id: UUID
-    stage: str
-    origin: str
-    error: str | None
-    warnings: list[str]
-    problems: int
-    rollback_of: UUID | None
-    rolled_back_by: UUID | None
-    created_at: datetime
-    committed_at: datetime | None
-
-    @classmethod
-    def of(cls, listed: ListedBatch) -> "BatchView":
-        return cls(
-            **dict(listed.batch),
-            pipeline=listed.pipeline,
-            rolled_back_by=listed.rolled_back_by,
-            warnings=listed.batch.outcome.warnings,
-            problems=sum(part.problem_count for part in listed.batch.parts.values()),
-        )
 
 
 class CellProblem(BaseModel):
@@ -90,14 +63,12 @@ async def list_all(
     """Newest first."""
     wanted = BatchFilter(None, table, pipeline, origin, execution, status)
     found = await list_batches(server.pool, wanted, paging.after(UUID), paging.fetch)
-    return paging.page(found, lambda listed: listed.batch.id, BatchView.of)
+    return paging.page(await views_of(server.pool, found), lambda view: view.id, lambda view: view)
 
 
 @router.get("/{id}")
 async def get_batch(id: str, server: Server, caller: SignedIn) -> BatchView:
-    for listed in await list_batches(server.pool, BatchFilter(parse_id(id, "batch")), None, 1):
-        return BatchView.of(listed)
-    raise NotFound(f"There is no batch {shown(id)}.")
+    return await show_batch(server.pool, (await visible_batch(server.pool, caller, id)).batch.id)
 
 
 @router.get("/{id}/rows")

@@ -13,13 +13,14 @@ from headrace.executions.start import ExecutionRequest, Moment, Order, once_for,
 from headrace.model.fields import Strict, shown
 from headrace.model.ids import parse_id
 from headrace.model.states import Mode, Status
+from headrace.pipelines.trial import keep_for_test
 from headrace.store import execution_views, signals
 from headrace.store.database import despite_races
 from headrace.store.execution_views import ExecutionFilter
 from headrace.store.executions import get_execution
 from headrace.store.pipelines import get_pipeline
-from headrace_api.context import Parts, Server, SignedIn
-from headrace_api.execution_view import ExecutionView, Wait, show_settled
+from headrace_api.context import Server, SignedIn
+from headrace_api.execution_view import ExecutionView, Wait, show_settled, show_within
 from headrace_api.paging import Page, Paging, WholePaging
 
 router = APIRouter(tags=["executions"])
@@ -45,18 +46,15 @@ async def start_execution(
     if idempotency_key:
         body = json.dumps(dict(request), sort_keys=True, default=str)
         once = once_for("request", caller.id, pipeline.id, idempotency_key, request=body)
-    order = Order(pipeline=pipeline, caller=caller, request=request, once=once)
+    draft_id = None
+    if request.mode is Mode.TEST:
+        async with server.desk(caller) as desk:
+            draft_id = await keep_for_test(desk, pipeline)
+    order = Order(pipeline=pipeline, caller=caller, request=request, once=once, version_id=draft_id)
     with server.watcher.watch(order.id, signals.SETTLED) as watch:
         if (execution_id := await start(server.pool, server.plans, order)) == order.id:
             return await show_settled(server, execution_id, watch, wait)
-    return await _show_within(server, execution_id, wait)
-
-
-async def _show_within(server: Parts, execution_id: UUID, seconds: float) -> ExecutionView:
-    with server.watcher.watch(execution_id, signals.SETTLED) as watch:
-        # It may have settled before the watch began.
-        watch.changed.set()
-        return await show_settled(server, execution_id, watch, seconds)
+    return await show_within(server, execution_id, wait)
 
 
 def _statuses(given: list[str]) -> list[Status]:
@@ -93,7 +91,7 @@ async def list_executions(
 
 @router.get("/executions/{id}")
 async def show_execution(id: str, server: Server, wait: Wait = 0) -> ExecutionView:
-    return await _show_within(server, parse_id(id, "execution"), wait)
+    return await show_within(server, parse_id(id, "execution"), wait)
 
 
 @router.get("/executions/{id}/tree")
@@ -122,7 +120,7 @@ async def cancel_execution(
             await cancel(connection, [execution_id], reason, cleanup=request.cleanup)
 
     await despite_races(stop)
-    return await _show_within(server, execution_id, wait)
+    return await show_within(server, execution_id, wait)
 
 
 @router.post("/executions/{id}/rerun", status_code=201)
@@ -135,7 +133,7 @@ async def rerun_execution(
 ) -> ExecutionView:
     """Start a new execution with the same origin, variables and files, unless others are given."""
     new = await again.rerun(server.pool, server.plans, caller, parse_id(id, "execution"), request)
-    return await _show_within(server, new, wait)
+    return await show_within(server, new, wait)
 
 
 @router.post("/executions/{id}/resume", status_code=201)
@@ -151,4 +149,4 @@ async def resume_execution(
         new = await again.resume(
             connection, server.plans, caller, parse_id(id, "execution"), request
         )
-    return await _show_within(server, new, wait)
+    return await show_within(server, new, wait)

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Identity,
     Index,
     Integer,
+    Interval,
     LargeBinary,
     Table,
     Text,
@@ -45,6 +46,14 @@ executions = Table(
     Column("once_key", LargeBinary),
     Column("once_digest", LargeBinary),
     required("priority", Integer),
+    # The job to stop at.
+    Column("until", Text),
+    required("confirm", Boolean, default="false"),
+    # False for a test, a run with `until`, and their descendants.
+    required("commits", Boolean, default="true"),
+    Column("rollback_of", Uuid),
+    # The execution that it reruns or resumes.
+    Column("repeats", Uuid),
     required("status", Text),
     Column("error", Text),
     Column("waiting_for", JSONB),
@@ -62,6 +71,12 @@ executions = Table(
     stamped("created_at"),
     moment("started_at"),
     moment("finished_at"),
+    # Set from when it asks for approval until it is admitted again. Meanwhile it holds no lock.
+    moment("awaiting_since"),
+    required("awaited", Interval, default="'0'"),
+    required("has_cleanup", Boolean, default="true"),
+    # Its origin's `last_success_at` as it found it, which is what a rollback puts back.
+    moment("success_before"),
     # For an execution that resumes another: when the first of them started.
     moment("first_started_at"),
     CheckConstraint(
@@ -109,6 +124,8 @@ jobs = Table(
     # The index of a `for_each` item, or -1 for the job itself.
     required("item", Integer, primary_key=True),
     required("record", JSON),
+    # The true values of the fields that `record` shows masked.
+    Column("sealed_fields", LargeBinary),
 )
 
 # Events and logs share one numbering, which is the order of the live stream. Whoever adds an entry

@@ -54,7 +54,8 @@ versions = Table(
     metadata,
     serial_id(),
     required("pipeline_id", BigInteger, ForeignKey("pipelines.id")),
-    required("number", Integer),
+    # A draft that has been tested is kept as a version without a number.
+    Column("number", Integer),
     required("source", Text),
     # The parsed source, as JSON that keeps spellings: no worker needs to parse YAML.
     required("body", Text),

@@ -1,9 +1,8 @@
 """Secrets, connections, and the parts of executions that hold secrets."""
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, LargeBinary, Table, Text, Uuid, text
+from sqlalchemy import JSON, ForeignKey, Index, LargeBinary, Table, Text, Uuid, text
 
 from headrace.store.schema.base import metadata, required, stamped
-from headrace.store.schema.executions import jobs
 
 secrets = Table(
     "secrets",
@@ -37,6 +36,3 @@ secret_variables = Table(
     ),
     required("sealed_variables", LargeBinary),
 )
-
-# The true values of the fields that `record` shows masked.
-jobs.append_column(Column("sealed_fields", LargeBinary))

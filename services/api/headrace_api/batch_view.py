@@ -1,0 +1,81 @@
+"""A batch as every route shows it, and who may see it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from headrace.access.caller import Caller
+from headrace.access.guarded import GuardedExecution
+from headrace.access.pipelines import may_see_batch
+from headrace.errors import NotFound
+from headrace.model.batches import BatchStatus, Counts
+from headrace.model.ids import parse_id
+from headrace.store.approvals import Approval, approvals_of
+from headrace.store.batch_lists import BatchFilter, ListedBatch, list_batches
+from headrace.store.batches import Batch, get_batch
+from headrace.store.database import Db
+from headrace.store.executions import get_execution
+from headrace.store.pipelines import pipeline_by_id
+
+
+class BatchView(BaseModel):
+    id: UUID
+    status: BatchStatus
+    tables: dict[str, Counts]
+    pipeline: str
+    execution_id: UUID
+    stage: str
+    origin: str
+    error: str | None
+    warnings: list[str]
+    problems: int
+    digest: str | None
+    """Identifies the changes of its preview."""
+    approvals: list[Approval]
+    rollback_of: UUID | None
+    rolled_back_by: UUID | None
+    created_at: datetime
+    committed_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class VisibleBatch:
+    batch: Batch
+    execution: GuardedExecution
+    asks: set[str]
+    """The roles that its approval steps name."""
+
+
+async def views_of(db: Db, found: Sequence[ListedBatch]) -> list[BatchView]:
+    approvals = await approvals_of(db, [listed.batch.id for listed in found])
+    return [
+        BatchView(
+            **dict(listed.batch),
+            pipeline=listed.pipeline,
+            rolled_back_by=listed.rolled_back_by,
+            warnings=listed.batch.outcome.warnings,
+            digest=listed.batch.outcome.digest,
+            approvals=approvals[listed.batch.id],
+            problems=sum(part.problem_count for part in listed.batch.parts.values()),
+        )
+        for listed in found
+    ]
+
+
+async def show_batch(db: Db, batch_id: UUID) -> BatchView:
+    (view,) = await views_of(db, await list_batches(db, BatchFilter(batch_id), None, 1))
+    return view
+
+
+async def visible_batch(db: Db, caller: Caller, batch_id: str) -> VisibleBatch:
+    batch = await get_batch(db, parse_id(batch_id, "batch"))
+    execution, _ = await get_execution(db, batch.execution_id)
+    pipeline = await pipeline_by_id(db, execution.pipeline_id)
+    guarded = GuardedExecution(execution.id, pipeline, execution.origin, execution.executed_by)
+    asks = {each.role for each in (await approvals_of(db, [batch.id]))[batch.id] if each.role}
+    if not may_see_batch(caller, guarded, asks):
+        raise NotFound(f"There is no batch '{batch.id}'.")
+    return VisibleBatch(batch, guarded, asks)

@@ -1,0 +1,59 @@
+"""Takes a batch as far as it may go: to its preview, to its approvers, or into its tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from headrace.batches.settle import settle
+from headrace.definition.switches import applies_to
+from headrace.model.approvals import Ask, Step
+from headrace.model.batches import BatchOutcome, BatchRequest, BatchStatus, StagedLoad
+from headrace.store.approvals import approved_digest
+from headrace.store.database import patiently
+from headrace_worker.attempt import Attempt
+
+
+def _steps(attempt: Attempt) -> tuple[Step, ...]:
+    execution = attempt.execution
+    confirmation = [Step(None)] if execution.confirm else []
+    return (
+        *confirmation,
+        *(
+            Step(each.role, each.title, each.expires_after)
+            for each in attempt.plan.definition.approvals
+            if applies_to(each.origins, execution.origin)
+        ),
+    )
+
+
+async def _settle(attempt: Attempt, request: BatchRequest) -> BatchOutcome:
+    parts = attempt.parts
+    return await patiently(lambda: settle(request, parts.pool, parts.sandbox, attempt.workspace))
+
+
+async def commit(
+    attempt: Attempt, stage: str, loads: Sequence[StagedLoad], *, has_cleanup: bool
+) -> BatchOutcome:
+    """Raises `Paused` if people must answer first. Called again, it goes on where it was."""
+    execution, steps = attempt.execution, _steps(attempt)
+    request = BatchRequest(
+        execution.id,
+        attempt.number,
+        stage,
+        execution.origin,
+        attempt.plan.definition.strict,
+        loads,
+        commit=execution.commits and not steps,
+        rollback_of=execution.rollback_of,
+    )
+    await attempt.journal.confirm()
+    outcome = await _settle(attempt, request)
+    if outcome.status is not BatchStatus.PREVIEWED or not execution.commits:
+        return outcome
+    batch_id = outcome.id
+    if outcome.digest == await patiently(lambda: approved_digest(attempt.parts.pool, batch_id)):
+        outcome = await _settle(attempt, replace(request, commit=True, approved=outcome.digest))
+    if outcome.status is BatchStatus.PREVIEWED:
+        if outcome.moved:
+            attempt.journal.event("batch.note", outcome.notes[0])
+        raise attempt.pause(None, ask=Ask(batch_id, outcome.digest or "", steps, has_cleanup))
+    return outcome
