@@ -41,7 +41,7 @@ class Work:
 
     @property
     def staging(self) -> Staging:
-        return self.workspace._staging
+        return self.workspace.staging
 
     def scratch(self, suffix: str) -> Path:
         self.drafts.append(self.workspace.new_path(suffix))

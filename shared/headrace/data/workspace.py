@@ -15,16 +15,16 @@ class Workspace:
     """Writes under its attempt's path, so that a stale attempt overwrites nothing."""
 
     def __init__(self, staging: Staging, execution_id: UUID, attempt: int) -> None:
-        self._staging = staging
+        self.staging = staging
         self._prefix = f"{execution_prefix(execution_id)}/{attempt}"
 
     def new_path(self, suffix: str = "") -> Path:
         """An unused path. What is written there goes when the execution's data is freed."""
-        return self._staging.draft(f"{self._prefix}/{new_id().hex}{suffix}")
+        return self.staging.draft(f"{self._prefix}/{new_id().hex}{suffix}")
 
     async def keep(self, path: Path) -> str:
         """Make a file from `new_path` durable, and give the key for a data unit."""
-        return await self._staging.keep(path)
+        return await self.staging.keep(path)
 
     async def fetch(self, key: str) -> Path:
-        return await self._staging.fetch(key)
+        return await self.staging.fetch(key)
