@@ -116,7 +116,7 @@ class Mart:
     async def request(self, *loads, origin="MAIN", **options):
         running = {"status": "RUNNING", "worker_id": 1, "attempt": 1, **self.execution}
         execution_id = await insert(self.pool, "executions", id=new_id(), **running)
-        return BatchRequest(execution_id, 1, "load", origin, True, loads, **options)
+        return BatchRequest(execution_id, 1, "load", origin, loads, **options)
 
     async def settle(self, request, **changes):
         return await settle(replace(request, **changes), self.pool, self.sandbox, self.workspace)

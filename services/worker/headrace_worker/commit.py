@@ -40,10 +40,10 @@ async def commit(
         attempt.number,
         stage,
         execution.origin,
-        attempt.plan.definition.strict,
         loads,
         commit=execution.commits and not steps,
         rollback_of=execution.rollback_of,
+        mask=attempt.journal.masker.mask,
     )
     await attempt.journal.confirm()
     outcome = await _settle(attempt, request)

@@ -101,6 +101,11 @@ async def _run(attempt: _Try, loads: Mapping[str, list[tuple[str, Load]]]) -> Ba
                 cause = "" if isinstance(error, HeadraceError) else "Postgres refused the batch: "
                 outcome = BatchOutcome(batch_id, BatchStatus.FAILED, f"{cause}{error}")
                 attempt.locked = {}
+            outcome = replace(
+                outcome,
+                error=outcome.error and request.mask(outcome.error),
+                warnings=[request.mask(warning) for warning in outcome.warnings],
+            )
             await _record(attempt, outcome, [named[0][1].table for named in loads.values()])
             await lock_for_commit(work.connection, request.execution_id, request.attempt)
             # From here on, a lost connection does not tell whether the files are in use.

@@ -41,8 +41,11 @@ class Relation:
     def column(self, name: str) -> str:
         """The column that `name` means, or an error that names the nearest."""
         if (column := self.find(name)) is None:
-            raise JobFailed(f"There is no column {shown(name)}{nearest(name, self.columns)}")
+            raise JobFailed(self.lacks(name))
         return column
+
+    def lacks(self, name: str) -> str:
+        return f"There is no column {shown(name)}{nearest(name, self.columns)}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Batches: what an execution changes in tables, committed all or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -84,12 +84,13 @@ class BatchRequest:
     attempt: int
     stage: str
     origin: str
-    strict: bool
     loads: Sequence[StagedLoad]
     commit: bool = True
     """False stores the preview, and changes no table."""
     rollback_of: UUID | None = None
     """A committed batch to undo, in place of `loads`."""
+    mask: Callable[[str], str] = str
+    """Hides secrets in what is stored about the batch."""
     approved: str | None = None
     """The `digest` of the preview that was approved. Needed once an outcome has said `moved`, so
     that a call repeated after a crash cannot commit changes that nobody saw."""

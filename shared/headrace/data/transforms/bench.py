@@ -29,6 +29,13 @@ class Bench:
     """The stored tables that steps name, by code in upper case."""
     params: Mapping[str, Any]
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def optional(self, table: Relation, name: str) -> str | None:
+        """The column that `name` means. For a step that can do without it, its lack is a doubt."""
+        if (column := table.find(name)) is None:
+            self.doubts.append(table.lacks(name))
+        return column
 
 
 @dataclass(frozen=True, slots=True)

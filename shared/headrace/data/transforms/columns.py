@@ -69,8 +69,8 @@ def copy_column(step: CopyColumn, table: Relation, _: Bench) -> Relation:
     return put(table, {fresh(table, step.to): unchanged(table.column(step.source))})
 
 
-def rename(names: Mapping[str, str], table: Relation, _: Bench) -> Relation:
-    changes = {table.column(old): new for old, new in names.items()}
+def rename(names: Mapping[str, str], table: Relation, bench: Bench) -> Relation:
+    changes = {bench.optional(table, old): new for old, new in names.items()}
     check_distinct([changes.get(column, column) for column in table.columns])
     return project(table, {changes.get(name, name): unchanged(name) for name in table.columns})
 
@@ -79,10 +79,10 @@ def select(names: Sequence[str], table: Relation, _: Bench) -> Relation:
     return project(table, {name: unchanged(name) for name in columns_of(table, names)})
 
 
-def remove_columns(names: Sequence[str], table: Relation, _: Bench) -> Relation:
+def remove_columns(names: Sequence[str], table: Relation, bench: Bench) -> Relation:
     # A column with a fault may be removed, though not used.
     present = {fold(column): column for column in table.columns}
-    gone = {present.get(fold(name)) or table.column(name) for name in names}
+    gone = {present.get(fold(name)) or bench.optional(table, name) for name in names} - {None}
     if len(gone) == len(table.columns):
         raise JobFailed("This would leave no column.")
     return project(table, {name: unchanged(name) for name in table.columns if name not in gone})

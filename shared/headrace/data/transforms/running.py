@@ -27,7 +27,9 @@ def run_steps(work: Transformation, target: Path) -> Outcome:
     relations = [*work.inputs.values(), *work.tables.values()]
     paths = [target, *(path for relation in relations for path in relation.paths)]
     holds_sql = any(step.holds_sql for step in work.steps.values())
-    table, warnings = work.inputs["input"], []
+    table = work.inputs["input"]
+    warnings: list[str] = []
+    doubts: list[str] = []
     with confined(paths) if holds_sql else warm() as db:
         for number, step in work.steps.items():
             if not table.columns and step.action != "union":
@@ -39,7 +41,9 @@ def run_steps(work: Transformation, target: Path) -> Outcome:
                 with plain_errors():
                     table = step.apply(table, bench)
             except JobFailed as error:
-                raise JobFailed(f"{place}: {error}") from None
+                # An earlier doubt is often the cause.
+                raise JobFailed(" ".join([*doubts, f"{place}: {error}"])) from None
             warnings += [f"{place}: {warning}" for warning in bench.warnings]
+            doubts += [f"{place}: {doubt}" for doubt in bench.doubts]
         with plain_errors():
-            return Outcome(write(db, table, target), warnings=warnings)
+            return Outcome(write(db, table, target), warnings=warnings, doubts=doubts)
