@@ -4,7 +4,7 @@ import asyncio
 import gc
 import signal
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any
 
 import uvloop
@@ -15,6 +15,14 @@ from headrace.settings import Settings, load_settings
 
 Serve = Callable[[Settings, asyncio.Event], Coroutine[Any, Any, None]]
 """Runs until the event is set."""
+
+
+async def stop_tasks(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Cancel until they end: on Python 3.11, `wait_for` in a library can swallow a cancel."""
+    while tasks := [task for task in tasks if not task.done()]:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=0.5)
 
 
 def run_service(name: str, serve: Serve) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from headrace.process import stop_tasks
 from headrace.store import services
 from headrace.store.database import Connection
 from headrace.store.services import Presence
@@ -46,6 +47,4 @@ class Leadership(Duty):
 
     async def step_down(self) -> None:
         tasks, self._duties = self._duties.values(), {}
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await stop_tasks(tasks)

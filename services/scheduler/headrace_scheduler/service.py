@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from headrace.bus.redis import open_redis
 from headrace.executions.plans import Plans
-from headrace.process import run_service
+from headrace.process import run_service, stop_tasks
 from headrace.settings import Settings
 from headrace.store import services, signals
-from headrace.store.database import OUTAGES, open_migrated_pool
+from headrace.store.database import OUTAGES, impatient, open_migrated_pool
 from headrace_scheduler.duties import all_duties
 from headrace_scheduler.duty import Parts
 from headrace_scheduler.leadership import LEAD, Leadership
@@ -17,8 +17,8 @@ from headrace_scheduler.leadership import LEAD, Leadership
 async def serve(settings: Settings, stop: asyncio.Event) -> None:
     pool = await open_migrated_pool(
         settings.database_url,
-        # A scheduler that freezes must not keep its locks from the next leader.
-        idle_in_transaction_session_timeout=str(round(settings.lease_seconds * 500)),
+        10,
+        **impatient(settings.lease_seconds),
         # Its statements are planned once, perhaps while the tables are still empty.
         plan_cache_mode="force_generic_plan",
         enable_seqscan="off",
@@ -33,8 +33,7 @@ async def serve(settings: Settings, stop: asyncio.Event) -> None:
         listening = signals.listen(settings.database_url, handlers, leadership.connected)
         tasks = [group.create_task(leadership.repeat()), group.create_task(listening)]
         await stop.wait()
-        for task in tasks:
-            task.cancel()
+        await stop_tasks(tasks)
     await leadership.step_down()
     with suppress(*OUTAGES):
         async with asyncio.timeout(2):

@@ -7,11 +7,11 @@ from headrace.bus.redis import open_redis
 from headrace.data.staging import Staging
 from headrace.executions.plans import Plans
 from headrace.jobs.catalogue import catalogue
-from headrace.process import run_service
+from headrace.process import run_service, stop_tasks
 from headrace.sandbox.pool import Sandbox
 from headrace.settings import Settings
 from headrace.store import services, signals
-from headrace.store.database import OUTAGES, open_migrated_pool
+from headrace.store.database import OUTAGES, impatient, open_migrated_pool
 from headrace.store.transitions import holds_of
 from headrace_worker.attempt import Parts
 from headrace_worker.consumer import Consumer
@@ -45,7 +45,9 @@ async def _drain(
 
 async def serve(settings: Settings, stop: asyncio.Event) -> None:
     # Each execution may hold a connection for a whole commit, and the lease must still get one.
-    pool = await open_migrated_pool(settings.database_url, size=settings.worker_slots + 4)
+    pool = await open_migrated_pool(
+        settings.database_url, settings.worker_slots + 4, **impatient(settings.lease_seconds)
+    )
     redis = await open_redis(settings.redis_url)
     catalogue()
     parts = Parts(settings, pool, Staging(settings.staging), Sandbox(settings), Plans())
@@ -64,8 +66,7 @@ async def serve(settings: Settings, stop: asyncio.Event) -> None:
         tasks = [group.create_task(loop) for loop in loops]
         await stop.wait()
         await _drain(parts, presence, lease, holdings)
-        for task in tasks:
-            task.cancel()
+        await stop_tasks(tasks)
     await parts.sandbox.close()
     pool.terminate()
     await redis.aclose()

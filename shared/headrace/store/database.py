@@ -85,6 +85,11 @@ async def open_pool(url: str, size: int = 10, **session: str) -> Pool:
     )
 
 
+def impatient(lease_seconds: float) -> dict[str, str]:
+    """Session settings under which a frozen service loses its row locks well before its lease."""
+    return {"idle_in_transaction_session_timeout": str(round(lease_seconds * 1000 / 3))}
+
+
 async def open_migrated_pool(url: str, size: int = 10, **session: str) -> Pool:
     """A pool for a service, which cannot work on a database without Headrace's tables."""
     pool = await open_pool(url, size, **session)

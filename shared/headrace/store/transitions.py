@@ -191,7 +191,9 @@ async def set_cancelling(
             error = coalesce(error, $2)
         WHERE id = ANY ($1) AND finished_at IS NULL
             AND (status <> 'CANCELLING' OR $3 AND NOT cancel_cleanup)
-        RETURNING id, attempt > 0 AND (awaiting_since IS NULL OR has_cleanup)
+        RETURNING id, attempt > 0 AND (awaiting_since IS NULL OR has_cleanup),
+            -- If this process freezes now, the scheduler must not wait for these rows for ever.
+            set_config('idle_in_transaction_session_timeout', '5s', true)
         """,
         list(ids),
         reason,
