@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.api import body_of
 from tests.support.manifests import one_stage
+from tests.support.people import make_user
 
 VARIABLES = "variables: {n: {type: integer, default: 0}, day: {type: date}, tag: {type: text}}"
 ECHO = "{name: echo, type: set, with: {values: {at: '${run.scheduled_for}'}}}"
@@ -110,6 +111,27 @@ def test_a_run_that_can_no_longer_start_fails_the_backfill(api, code, backfill, 
     done = show(api, going, wait=60)
     assert done["status"] == "FAILED"
     assert done["error"].startswith("Run 2 could not start: origin: unknown origin")
+
+
+def test_a_backfill_needs_the_right_to_run_and_stops_when_that_is_lost(api, code, eventually):
+    origins = "origins: [{code: FR}, {code: NO}]"
+    api.apply(one_stage(code, HOLD_ON_2, settings=origins, definition=VARIABLES))
+    loader, stranger = make_user(api, grants=[f"LOAD_ORIGIN={code}/FR"]), make_user(api, "user")
+    path = f"/pipelines/{code}/backfills"
+    body = {"variable": "n", "values": [2, 3], "on_failure": "continue"}
+    assert stranger.post(path, json=body).status_code == 404
+    assert loader.post(path, json={**body, "origin": "NO"}).status_code == 403
+    going = body_of(loader.post(path, json=body))
+    held = eventually(lambda: runs(loader, going)[0]["execution_id"])
+
+    own = f"/backfills/{going['id']}"
+    refused = (stranger.get(own), stranger.get(f"{own}/runs"), stranger.post(f"{own}/cancel"))
+    assert [answer.status_code for answer in refused] == [404] * 3
+    assert stranger.items("/backfills") == []
+
+    body_of(api.patch(f"/users/{loader.name}", json={"roles": []}))
+    body_of(api.post(f"/executions/{held}/cancel"))
+    assert show(api, going, wait=60)["counts"] == {"CANCELLED": 1, "NOT_STARTED": 1}
 
 
 def test_requests_with_one_key_make_one_backfill(api, code):

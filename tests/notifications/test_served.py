@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import body_of
 from tests.support.manifests import one_stage
+from tests.support.people import make_user
 
 FAIL = '{name: boom, type: fail, with: {message: "Größe\\r\\nBcc: other@example.org"}}'
 ALL = "[start, success, warning, failure, cancel]"
@@ -92,6 +93,14 @@ def test_with_no_mail_server_the_notice_and_an_event_say_so(api, cli, code, even
     assert events() == [f"The notice to team@example.org was not sent. {notice['error']}"]
     assert cli("notifications", "retry", notice["id"]).returncode == 0
     eventually(lambda: len(events()) == 2)
+
+
+def test_only_the_owner_and_admins_see_a_pipelines_notices(api, code):
+    owner, other = make_user(api, "user"), make_user(api, "user")
+    owner.apply(one_stage(code, FAIL, settings="visibility: public\nnotify: {to: a@example.org}"))
+    (notice,) = notices(owner, other.run(code))
+    assert other.items("/notifications") == []
+    assert other.post(f"/notifications/{notice['id']}/retry").status_code == 404
 
 
 def test_a_digest_waits_for_its_time_and_goes_as_one_message(api, code, hook, eventually):
