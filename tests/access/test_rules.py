@@ -168,7 +168,7 @@ def test_a_publisher_is_told_of_every_right_that_they_lack():
         loads_tables=["STOCK"],
         connections=["ERP"],
         secrets=["key"],
-        job_types=["log", "shell"],
+        admin_job_types=["shell"],
     )
     require_touch(ADMIN, pipeline(), touched)
     with pytest.raises(Forbidden) as refusal:

@@ -5,14 +5,17 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
+from asyncpg import Record
 from fastapi import Query
 from pydantic import BaseModel
 
-from headrace.errors import NotFound
+from headrace.access.caller import Caller
+from headrace.access.pipelines import may_see, no_execution, require_see
 from headrace.model.batches import Counts
 from headrace.model.states import Mode, Status
 from headrace.store import execution_views, signals
 from headrace.store.database import Db
+from headrace.store.guarded import guarded
 from headrace_api.context import Parts
 from headrace_api.watcher import Watch
 
@@ -61,30 +64,51 @@ class ExecutionView(BaseModel):
     finished_at: datetime | None
     duration: float | None
     batches: list[BatchSummary]
-    """Its own, and those of its descendants."""
+    """Its own, and those of the descendants that you may see."""
 
 
-async def show(db: Db, execution_id: UUID) -> ExecutionView:
+def view_of(caller: Caller, row: Record) -> ExecutionView:
+    """For an execution that the caller may see."""
+    batches = [b for b in row["batches"] if not b["guard"] or may_see(caller, guarded(b))]
+    return ExecutionView(**{**row, "batches": batches})
+
+
+async def _read(db: Db, execution_id: UUID) -> Record:
     if (row := await execution_views.view(db, execution_id)) is None:
-        raise NotFound(f"There is no execution '{execution_id}'.")
-    return ExecutionView(**row)
+        raise no_execution(execution_id)
+    return row
 
 
-async def show_settled(
-    server: Parts, execution_id: UUID, watch: Watch, seconds: float
-) -> ExecutionView:
+async def show(db: Db, caller: Caller, execution_id: UUID) -> ExecutionView:
+    row = await _read(db, execution_id)
+    require_see(caller, guarded(row))
+    return view_of(caller, row)
+
+
+async def read_settled(server: Parts, execution_id: UUID, watch: Watch, seconds: float) -> Record:
     """The execution as soon as it is settled, or as it is when the time is up."""
     deadline = time.monotonic() + seconds
     while True:
         if (left := deadline - time.monotonic()) > 0 and not server.watcher.closing:
             await watch.wait(left)
-        execution = await show(server.pool, execution_id)
-        if execution.status.settled or time.monotonic() >= deadline or server.watcher.closing:
-            return execution
+        row = await _read(server.pool, execution_id)
+        if Status(row["status"]).settled or time.monotonic() >= deadline or server.watcher.closing:
+            return row
 
 
-async def show_within(server: Parts, execution_id: UUID, seconds: float) -> ExecutionView:
+async def await_settled(server: Parts, execution_id: UUID, seconds: float) -> None:
+    """For someone who need not be able to see it, such as an approver."""
     with server.watcher.watch(execution_id, signals.SETTLED) as watch:
         # It may have settled before the watch began.
         watch.changed.set()
-        return await show_settled(server, execution_id, watch, seconds)
+        await read_settled(server, execution_id, watch, seconds)
+
+
+async def show_within(
+    server: Parts, caller: Caller, execution_id: UUID, seconds: float
+) -> ExecutionView:
+    with server.watcher.watch(execution_id, signals.SETTLED) as watch:
+        execution = await show(server.pool, caller, execution_id)
+        if execution.status.settled or not seconds:
+            return execution
+        return view_of(caller, await read_settled(server, execution_id, watch, seconds))

@@ -39,7 +39,7 @@ def _token(headers: Headers) -> str:
     raise Unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
 
 
-async def _identify(request: HTTPConnection, parts: Parts) -> Caller:
+async def identify(request: HTTPConnection, parts: Parts) -> Caller:
     scheme = request.headers.get("authorization", "").partition(" ")[0]
     if scheme.lower() != "bearer":
         # A browser adds cookies and Basic credentials by itself, whichever page asks.
@@ -88,7 +88,7 @@ class Gate:
             receive = _limited(receive, request.headers, scope["path"], parts.settings)
             try:
                 if not is_public(scope["path"]):
-                    scope["state"]["caller"] = await _identify(request, parts)
+                    scope["state"]["caller"] = await identify(request, parts)
             except (HeadraceError, *OUTAGES) as error:
                 await problems.respond(error)(scope, receive, send)
                 return

@@ -5,21 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from headrace.access.caller import Caller
+from headrace.access.pipelines import may_edit
 from headrace.definition.pipeline import choose_origin
 from headrace.errors import Cancelled, JobFailed
 from headrace.executions import start as starting
 from headrace.executions.cancel import cancel
 from headrace.jobs.context import ChildOutcome, ChildRequest
 from headrace.model.reports import JobRecord
-from headrace.model.states import Status
+from headrace.model.states import Mode, Status
 from headrace.planning.plan import PlannedJob
-from headrace.store import executions, transitions, users
+from headrace.store import executions, transitions
 from headrace.store.database import Connection, patiently
-from headrace.store.pipelines import get_pipeline
+from headrace.store.pipelines import Pipeline, get_pipeline
 from headrace.store.secrets import SEALED_VARIABLES, save_variables
 from headrace_worker.attempt import Attempt
+from headrace_worker.rights import child_caller
 
 _SWEEP_SECONDS = 5
+
+
+def _mode(parents: Mode, caller: Caller, child: Pipeline) -> Mode:
+    """Only an editor gets the child's data units kept. A test stays one, or it would commit."""
+    return Mode.RUN if parents is Mode.DEBUG and not may_edit(caller, child) else parents
 
 
 async def start(
@@ -39,13 +47,14 @@ async def start(
             if status is Status.CANCELLING and not is_cleanup:
                 raise Cancelled
             pipeline = await get_pipeline(connection, request.pipeline)
+            caller = await child_caller(connection, parent, pipeline, request.origin)
             order = starting.Order(
                 pipeline=pipeline,
-                caller=await users.get_caller(connection, parent.executed_by),
+                caller=caller,
                 request=starting.ExecutionRequest(
                     origin=request.origin,
                     variables=dict(request.variables),
-                    mode=parent.mode,
+                    mode=_mode(parent.mode, caller, pipeline),
                     priority=parent.priority,
                 ),
                 trigger="child",

@@ -4,7 +4,8 @@ from typing import Any
 
 from headrace.connections.declaration import OpenConnection
 from headrace.errors import JobFailed
-from headrace.store.connections import get_connection
+from headrace.model.fields import shown
+from headrace.store.connections import find_connection
 from headrace.store.database import patiently
 from headrace.vault.connections import open_connection
 from headrace_worker.attempt import Attempt
@@ -13,12 +14,13 @@ from headrace_worker.attempt import Attempt
 async def connection_for(
     attempt: Attempt, code: str, types: tuple[str, ...]
 ) -> OpenConnection[Any]:
-    """An attempt opens each connection once. A code that is not in `attempt.plan.connections`
-    came from an expression."""
+    """An attempt opens each connection once."""
     pool, secrecy = attempt.parts.pool, attempt.secrecy
 
     async def load() -> OpenConnection[Any]:
-        document = await get_connection(pool, code)
+        # No hint, which would name connections that a reader of this run may not see.
+        if (document := await find_connection(pool, code)) is None:
+            raise JobFailed(f"There is no connection {shown(code)}; an admin can add it.")
         return await open_connection(pool, secrecy.keyring, document, secrecy.masker)
 
     if (opened := attempt.connections.get(code.upper())) is None:

@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import Any
 
+from headrace.access.caller import Permission
 from headrace.batches.snapshot import snapshot
 from headrace.connections.declaration import OpenConnection
 from headrace.data.workspace import Workspace
-from headrace.errors import JobFailed
+from headrace.errors import JobFailed, NotFound
 from headrace.jobs.context import ChildOutcome, ChildRequest
+from headrace.model.fields import shown
 from headrace.model.reports import JobRecord, now
 from headrace.model.states import Level
 from headrace.model.tables import Table
@@ -23,6 +25,7 @@ from headrace.store.tables import get_table
 from headrace_worker import children
 from headrace_worker.attempt import Attempt
 from headrace_worker.connections import connection_for
+from headrace_worker.rights import require_use
 from headrace_worker.secrecy import LogMask
 
 
@@ -87,15 +90,28 @@ class Work:
         self.warn(message)
 
     async def connection(self, code: str, *types: str) -> OpenConnection[Any]:
+        await require_use(self.attempt, self.planned, Permission.CONNECTION_USE, code)
         return await connection_for(self.attempt, code, types)
 
     def holds_secret(self, value: Any) -> bool:
         return self.attempt.secrecy.masker.holds(value)
 
     async def table(self, code: str) -> Table:
-        return await patiently(lambda: get_table(self.attempt.parts.pool, code))
+        loads = self.planned.type.stages_rows
+        permission = Permission.TABLE_LOAD if loads else Permission.TABLE_READ
+        await require_use(self.attempt, self.planned, permission, code)
+        return await self._declared(code)
+
+    async def _declared(self, code: str) -> Table:
+        try:
+            return await patiently(lambda: get_table(self.attempt.parts.pool, code))
+        except NotFound:
+            # Without the hint, which names tables that a reader of this run may not see.
+            raise JobFailed(f"There is no table {shown(code)}.") from None
 
     async def read_table(self, code: str) -> TableUnit:
+        await require_use(self.attempt, self.planned, Permission.TABLE_READ, code)
+        await self._declared(code)
         pool = self.attempt.parts.pool
         return await patiently(lambda: snapshot(code, pool, self.sandbox, self.workspace))
 

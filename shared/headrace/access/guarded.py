@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
+from uuid import UUID
 
 
 class GuardedOrigin(Protocol):
@@ -19,6 +20,8 @@ class GuardedSettings(Protocol):
     def location(self) -> str | None: ...
     @property
     def conflicts(self) -> Sequence[str]: ...
+    @property
+    def run_as(self) -> str | None: ...
 
 
 Origin_co = TypeVar("Origin_co", bound=GuardedOrigin, covariant=True)
@@ -42,7 +45,7 @@ GuardedPipeline = PipelineWith[GuardedOrigin]
 
 @dataclass(frozen=True, slots=True)
 class GuardedExecution:
-    id: object
+    id: UUID
     pipeline: GuardedPipeline
     origin: str
     executed_by: int

@@ -120,8 +120,8 @@ def require_run(
     return visible
 
 
-def _require_proxy_unchanged(caller: Caller, old: object, new: object) -> None:
-    if not caller.is_admin and getattr(new, "run_as", None) not in (None, old):
+def _require_proxy_unchanged(caller: Caller, old: str | None, new: GuardedSettings) -> None:
+    if not caller.is_admin and new.run_as not in (None, old):
         raise Forbidden(f"Setting run_as needs the role admin, which {caller.name} lacks.")
 
 
@@ -160,7 +160,7 @@ def require_settings(caller: Caller, pipeline: GuardedPipeline, new: GuardedSett
         changed.append("conflicts")
     if changed:
         require_owner(caller, pipeline, f"change its {' or '.join(changed)}")
-    _require_proxy_unchanged(caller, getattr(old, "run_as", None), new)
+    _require_proxy_unchanged(caller, old.run_as, new)
     if old.location != new.location:
         _require_manage_at(caller, pipeline.code, new.location)
 

@@ -8,7 +8,6 @@ from headrace.access.guarded import GuardedPipeline
 from headrace.errors import Forbidden, NotFound
 from headrace.model.fields import shown
 
-ADMIN_JOB_TYPES = frozenset({"set_global", "shell", "python"})
 _OVER_PIPELINES = (Permission.PIPELINE_MANAGE, Permission.LOAD_ORIGIN)
 _OVER_TABLES = (Permission.TABLE_READ, Permission.TABLE_LOAD, Permission.TABLE_MANAGE)
 
@@ -91,7 +90,7 @@ class Touched:
     loads_tables: Collection[str] = ()
     connections: Collection[str] = ()
     secrets: Collection[str] = ()
-    job_types: Collection[str] = ()
+    admin_job_types: Collection[str] = ()
 
 
 def _missing(caller: Caller, pipeline: GuardedPipeline, touched: Touched) -> Iterator[str]:
@@ -106,7 +105,7 @@ def _missing(caller: Caller, pipeline: GuardedPipeline, touched: Touched) -> Ite
             if not holds(caller, permission, target, pipeline):
                 yield _right(permission, target)
     if not caller.is_admin:
-        for job_type in sorted(ADMIN_JOB_TYPES.intersection(touched.job_types)):
+        for job_type in sorted(touched.admin_job_types):
             yield f"the role admin, for a {job_type} job"
 
 

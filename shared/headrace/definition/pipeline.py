@@ -75,6 +75,8 @@ class PipelineSettings(Strict):
     conflicts: OneOrMany[Code] = Field(default_factory=list)
     """Pipelines that never run at the same time as this one. It may name itself."""
     notify: OneOrMany[Notify] = Field(default_factory=list)
+    run_as: Text | None = None
+    """The user whose rights its children start with. Only an admin sets it."""
 
     def changed_by(self, edit: "PipelineSettings") -> "PipelineSettings":
         given = edit.model_fields_set & PipelineSettings.model_fields.keys()

@@ -1,5 +1,6 @@
 """Runs an execution again: from the start, or from where it failed."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, Literal
 from uuid import UUID
@@ -7,8 +8,10 @@ from uuid import UUID
 from pydantic import Field
 
 from headrace.access.caller import Caller
+from headrace.access.pipelines import require_run
+from headrace.access.rules import require_touch
 from headrace.definition.pipeline import choose_origin
-from headrace.errors import Conflict
+from headrace.errors import Conflict, Forbidden
 from headrace.executions.plans import Plans
 from headrace.executions.start import ExecutionRequest, Order, Priority, prepare, start
 from headrace.model.fields import Strict, Text
@@ -16,12 +19,14 @@ from headrace.model.reports import WHOLE_JOB, Entry, JobRecord, dump_record, now
 from headrace.model.states import JobStatus, Mode, Status
 from headrace.planning.plan import Plan
 from headrace.planning.resumption import unchanged_jobs
+from headrace.planning.touches import touched_by
 from headrace.store import executions, versions
 from headrace.store.database import Connection, Db
-from headrace.store.entries import add_entries
 from headrace.store.executions import Execution
 from headrace.store.jobs import read_records, save_records
+from headrace.store.news import News
 from headrace.store.pipelines import get_pipeline
+from headrace.store.secrets import SEALED_VARIABLES
 
 WhichVersion = int | Literal["current", "same"]
 
@@ -38,6 +43,21 @@ class RerunRequest(Strict):
 
 class ResumeRequest(Strict):
     version: WhichVersion = "current"
+
+
+def _require_own(caller: Caller, old: Execution, files: Collection[str]) -> None:
+    """What an execution was handed stays its submitter's."""
+    if caller.is_admin or caller.id == old.executed_by:
+        return
+    if files:
+        raise Forbidden(
+            f"The file {min(files)!r} of this execution is someone else's upload; "
+            "rerun it with one of your own in `files`."
+        )
+    if SEALED_VARIABLES in old.trigger_data:
+        raise Forbidden(
+            "This execution was handed a secret, so only its submitter or an admin may repeat it."
+        )
 
 
 async def _order(
@@ -58,9 +78,12 @@ async def _order(
     if isinstance(request.version, int):
         version_id = await versions.get_version_id(db, pipeline, request.version)
     plan = await plans.get(db, version_id)
-    settable = (
-        plan.definition.variables.keys() - choose_origin(pipeline.origins, old.origin).variables
-    )
+    origins = require_run(caller, pipeline, old.origin, editing=mode is Mode.TEST)
+    if mode is Mode.TEST:
+        require_touch(caller, pipeline, touched_by(plan.jobs.values()))
+    settable = plan.definition.variables.keys() - choose_origin(origins, old.origin).variables
+    files = {name: file for name, file in old.files.items() if name in plan.definition.files}
+    _require_own(caller, old, files.keys() - request.files.keys())
     order = Order(
         pipeline=pipeline,
         caller=caller,
@@ -75,7 +98,7 @@ async def _order(
         ),
         trigger=trigger,
         trigger_data={**old.trigger_data, "execution": str(old.id)},
-        staged_files={k: v for k, v in old.files.items() if k in plan.definition.files},
+        staged_files=files,
         version_id=version_id,
         repeats=old.id,
         scheduled_for=min(old.scheduled_for, now()),
@@ -137,5 +160,5 @@ async def resume(
     await save_records(connection, {(order.id, r.name, r.item): dump_record(r) for r in kept})
     listed = ", ".join(record.name for record in kept if record.item == WHOLE_JOB) or "no job"
     event = Entry("execution.resumed", f"Resumes {old.id}, and keeps the results of {listed}")
-    await add_entries(connection, [(order.id, event)])
+    await News().add(order.id, event).tell(connection)
     return order.id

@@ -4,14 +4,13 @@ from uuid import UUID
 
 from headrace.access.caller import Caller
 from headrace.errors import Conflict
-from headrace.executions.start import store
 from headrace.model.batches import BatchStatus
 from headrace.model.ids import new_id
 from headrace.model.reports import now
 from headrace.model.states import Mode
 from headrace.store.batches import Batch
 from headrace.store.database import Db
-from headrace.store.executions import Execution, get_execution
+from headrace.store.executions import Execution, add_execution, get_execution
 from headrace.store.pipelines import pipeline_by_id
 
 
@@ -38,5 +37,5 @@ async def roll_back(db: Db, caller: Caller, batch: Batch, *, confirm: bool) -> U
         confirm=confirm,
         rollback_of=batch.id,
     )
-    await store(db, execution, caller, None)
+    await add_execution(db, execution, None, caller.name)
     return execution.id

@@ -10,8 +10,9 @@ from uuid import UUID
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from headrace.access.caller import Caller
+from headrace.access.pipelines import require_run
 from headrace.definition.expressions import render
-from headrace.definition.pipeline import choose_origin
+from headrace.definition.pipeline import Origin, choose_origin
 from headrace.definition.schema import Definition
 from headrace.definition.templates import is_template
 from headrace.definition.variables import bind
@@ -124,9 +125,17 @@ async def _files(db: Db, order: Order, definition: Definition) -> dict[str, Stag
     return files
 
 
+def allowed_origins(order: Order) -> list[Origin]:
+    """Refuses a caller who lacks the right. A child's mode is its parent's choice, not theirs."""
+    request = order.request
+    editing = order.lineage is None and (request.mode is not Mode.RUN or request.until is not None)
+    return require_run(order.caller, order.pipeline, request.origin, editing=editing)
+
+
 async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
     """The execution that `order` would start, or `Invalid` with all that is wrong with it."""
     pipeline, request, lineage = order.pipeline, order.request, order.lineage
+    origins = allowed_origins(order)
     version_id = order.version_id or pipeline.version_id
     if version_id is None:
         raise Conflict(f"The pipeline {pipeline.code} has only a draft; publish it first.")
@@ -136,7 +145,7 @@ async def prepare(db: Db, plans: Plans, order: Order) -> Execution:
         message = f"unknown job {shown(request.until)}{nearest(request.until, plan.jobs)}"
         raise Invalid.of([Problem(message, ("until",))])
     is_trial = request.mode is Mode.TEST or request.until is not None
-    origin = choose_origin(pipeline.origins, request.origin)
+    origin = choose_origin(origins, request.origin)
     problems: list[Problem] = []
     try:
         files = await _files(db, order, definition)
@@ -194,17 +203,11 @@ async def _earlier(db: Db, once: Once | None) -> UUID | None:
     return found[0]
 
 
-async def store(db: Db, execution: Execution, caller: Caller, once: Once | None) -> bool:
-    """Put a prepared execution in the queue. False if `once` has been used."""
-    message = f"Scheduled by {caller.name} ({execution.trigger})"
-    return await executions.add_execution(db, execution, once, message)
-
-
 async def start(db: Db, plans: Plans, order: Order) -> UUID:
     """Gives `order.id`, or else the id of the execution that used `order.once` before."""
     if earlier := await _earlier(db, order.once):
         return earlier
     execution = await prepare(db, plans, order)
-    if await store(db, execution, order.caller, order.once):
+    if await executions.add_execution(db, execution, order.once, order.caller.name):
         return execution.id
     return await _earlier(db, order.once) or execution.id

@@ -6,23 +6,26 @@ from datetime import datetime
 from uuid import UUID
 
 from asyncpg import Record
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
+from headrace.access.caller import Caller
 from headrace.model.states import Mode, Status
 from headrace.store.built import fetch
 from headrace.store.database import Db
+from headrace.store.guarded import GUARD_COLUMNS
 from headrace.store.schema.accounts import users
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
+from headrace.store.visibility import visible_executions
 
 # The scheduler looks only at the head of a pipeline's queue; those behind it wait for the same.
-_VIEW = """
+_VIEW = f"""
     SELECT e.id, p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
         e.error, u.name AS executed_by, e.parent_id, e.parent_job,
         cardinality(e.ancestors) AS depth, e.priority, e.attempt,
         e.until, e.rollback_of, e.variables, e.files,
         e.scheduled_for, e.created_at, e.started_at, e.finished_at,
-        date_part('epoch', e.finished_at - e.started_at) AS duration,
+        date_part('epoch', e.finished_at - e.started_at) AS duration, {GUARD_COLUMNS},
         CASE WHEN e.queued AND e.attempt = 0 AND e.parent_id IS NULL THEN (
             SELECT waiting_for FROM executions
             WHERE queued AND attempt = 0 AND parent_id IS NULL AND pipeline_id = e.pipeline_id
@@ -35,11 +38,25 @@ _VIEW = """
                 FROM family
             )
             SELECT json_build_object(
-                'id', id, 'execution_id', execution_id, 'status', status, 'tables', tables
+                'id', id, 'execution_id', execution_id, 'status', status, 'tables', tables,
+                'guard', CASE WHEN execution_id <> e.id THEN (
+                    SELECT {GUARD_COLUMNS}
+                    FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
+                    WHERE e.id = batches.execution_id
+                ) END
             ) FROM batches WHERE execution_id = ANY (ARRAY(SELECT id FROM family)) ORDER BY id
         ) AS batches
     FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
     JOIN versions v ON v.id = e.version_id JOIN users u ON u.id = e.executed_by
+"""
+_IN_TREE = """
+    executions.id = ANY (ARRAY(
+        WITH RECURSIVE tree (id) AS (
+            SELECT CAST(:root AS uuid) UNION ALL
+            SELECT unnest(ARRAY(SELECT id FROM executions WHERE parent_id = tree.id)) FROM tree
+        ) TABLE tree
+    )) AND executions.ancestors || executions.id
+        > coalesce((SELECT ancestors || id FROM executions WHERE id = CAST(:after AS uuid)), '{}')
 """
 
 
@@ -60,34 +77,25 @@ async def view(db: Db, execution_id: UUID) -> Record | None:
     return await db.fetchrow(_VIEW + "WHERE e.id = $1", execution_id)
 
 
-async def family(db: Db, execution_id: UUID, after: UUID | None, limit: int) -> list[Record]:
+async def family(
+    db: Db, caller: Caller, execution_id: UUID, after: UUID | None, limit: int
+) -> list[Record]:
     """An execution and its descendants, each followed by its children."""
-    return await db.fetch(
-        _VIEW
-        + """
-        WHERE e.id = ANY (ARRAY(
-            WITH RECURSIVE tree (id) AS (
-                SELECT $1::uuid UNION ALL
-                SELECT unnest(ARRAY(SELECT id FROM executions WHERE parent_id = tree.id)) FROM tree
-            )
-            SELECT id FROM tree JOIN executions USING (id)
-            WHERE ancestors || id
-                > coalesce((SELECT ancestors || id FROM executions WHERE id = $2), '{}')
-            ORDER BY ancestors || id LIMIT $3
-        )) ORDER BY e.ancestors || e.id
-        """,
-        execution_id,
-        after,
-        limit,
-    )
+    e = executions.c
+    in_tree = text(_IN_TREE).bindparams(root=execution_id, after=after)
+    query = select(e.id).where(in_tree, visible_executions(caller))
+    ids = [
+        row[0] for row in await fetch(db, query.order_by(e.ancestors.op("||")(e.id)).limit(limit))
+    ]
+    return await db.fetch(_VIEW + "WHERE e.id = ANY ($1) ORDER BY e.ancestors || e.id", ids)
 
 
 async def list_executions(
-    db: Db, wanted: ExecutionFilter, before: UUID | None, limit: int
+    db: Db, caller: Caller, wanted: ExecutionFilter, before: UUID | None, limit: int
 ) -> list[Record]:
     """Newest first."""
     e = executions.c
-    query = select(e.id).order_by(e.id.desc()).limit(limit)
+    query = select(e.id).where(visible_executions(caller)).order_by(e.id.desc()).limit(limit)
     if wanted.pipeline is not None:
         named = func.upper(pipelines.c.code) == wanted.pipeline.upper()
         pipeline = select(pipelines.c.id).where(named, pipelines.c.deleted_at.is_(None))

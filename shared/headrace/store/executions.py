@@ -65,8 +65,21 @@ class Once:
     digest: bytes = b""
 
 
-async def add_execution(db: Db, new: Execution, once: Once | None, message: str) -> bool:
-    """Queue it with its first event, and wake the scheduler. False if `once` has been used."""
+async def add_execution(db: Db, new: Execution, once: Once | None, actor: str) -> bool:
+    """Queue it with its first event and its audit entry, and wake the scheduler.
+
+    False if `once` has been used.
+    """
+    message = f"Scheduled by {actor} ({new.trigger})"
+    deed = (
+        ("batch.rollback", new.rollback_of) if new.rollback_of else ("pipeline.run", new.pipeline)
+    )
+    details = {
+        "execution": str(new.id),
+        "origin": new.origin,
+        "mode": new.mode,
+        "trigger": new.trigger,
+    }
     wake_at = new.scheduled_for if new.scheduled_for > now() else None
     added = await db.fetch(
         """
@@ -81,6 +94,9 @@ async def add_execution(db: Db, new: Execution, once: Once | None, message: str)
         ), noted AS (
             INSERT INTO entries (execution_id, is_event, at, type, level, message)
             SELECT id, true, now(), 'execution.scheduled', 'info', $20 FROM added
+        ), audited AS (
+            INSERT INTO audit_log (actor_id, actor, action, target, details)
+            SELECT $10, $29::text, $30::text, $31::text, $32::json FROM added
         )
         SELECT pg_notify($21, $23) FROM added
         """,
@@ -91,6 +107,7 @@ async def add_execution(db: Db, new: Execution, once: Once | None, message: str)
         *(new.first_started_at, once and once.key, once and once.digest),
         *(message, signals.SCHEDULER, wake_at, signals.ALARMS if wake_at else signals.ADMIT),
         *(new.repeats, new.until, new.confirm, new.commits, new.rollback_of),
+        *(actor, *map(str, deed), details),
     )
     return bool(added)
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from asyncpg import Record
 
+from headrace.access.pipelines import no_pipeline
 from headrace.definition.pipeline import Origin, PipelineSettings, origins_of
-from headrace.errors import NotFound
-from headrace.model.fields import shown
 from headrace.store.database import Connection, Db
 
 FIRST_DRAFT = """\
@@ -47,6 +46,7 @@ class Draft:
 _SELECT = """
     SELECT p.id, p.code, p.owner_id, p.version, v.id AS version_id, p.title, p.description, p.tags,
         p.type, p.visibility, p.location, p.pool, p.origins, p.notify,
+        (SELECT name FROM users WHERE id = p.run_as_id) AS run_as,
         ARRAY(
             SELECT o.code FROM conflicts c JOIN pipelines o ON o.id = c.other_id
             WHERE c.pipeline_id = p.id ORDER BY o.code
@@ -68,7 +68,7 @@ def _pipeline(row: Record) -> Pipeline:
 async def get_pipeline(db: Db, code: str) -> Pipeline:
     row = await db.fetchrow(_BY_CODE, code.upper()) if code.isascii() else None
     if row is None:
-        raise NotFound(f"There is no pipeline {shown(code)}.")
+        raise no_pipeline(code)
     return _pipeline(row)
 
 
@@ -98,6 +98,7 @@ def _columns(settings: PipelineSettings) -> tuple[Any, ...]:
     return (
         *(settings.title, settings.description, settings.tags, settings.type),
         *(settings.visibility, settings.location, settings.pool, lists["origins"], lists["notify"]),
+        settings.run_as,
     )
 
 
@@ -107,8 +108,9 @@ async def add_pipeline(
     pipeline_id: int = await db.fetchval(
         """
         INSERT INTO pipelines (code, owner_id, draft_by, draft, title, description, tags, type,
-            visibility, location, pool, origins, notify)
-        VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id
+            visibility, location, pool, origins, notify, run_as_id)
+        VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,
+            (SELECT id FROM users WHERE lower(name) = lower($13))) RETURNING id
         """,
         code,
         owner_id,
@@ -122,12 +124,17 @@ async def set_settings(db: Db, pipeline_id: int, settings: PipelineSettings) -> 
     await db.execute(
         """
         UPDATE pipelines SET title = $2, description = $3, tags = $4, type = $5, visibility = $6,
-            location = $7, pool = $8, origins = $9, notify = $10, updated_at = now()
+            location = $7, pool = $8, origins = $9, notify = $10, updated_at = now(),
+            run_as_id = (SELECT id FROM users WHERE lower(name) = lower($11))
         WHERE id = $1
         """,
         pipeline_id,
         *_columns(settings),
     )
+
+
+async def clear_run_as(db: Db, pipeline_id: int) -> None:
+    await db.execute("UPDATE pipelines SET run_as_id = NULL WHERE id = $1", pipeline_id)
 
 
 async def set_conflicts(connection: Connection, pipeline_id: int, codes: Sequence[str]) -> None:

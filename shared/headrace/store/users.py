@@ -53,7 +53,24 @@ async def holder_of(db: Db, digest: bytes, is_session: bool = False) -> Caller |
 
 async def get_caller(db: Db, user_id: int) -> Caller:
     """With the rights that the user has now."""
-    row = await db.fetchrow(f"SELECT {_CALLER} FROM users u WHERE u.id = $1", user_id)
+    return _enabled(await db.fetchrow(f"SELECT {_CALLER} FROM users u WHERE u.id = $1", user_id))
+
+
+async def caller_named(db: Db, name: str) -> Caller:
+    query = f"SELECT {_CALLER} FROM users u WHERE lower(u.name) = lower($1)"
+    return _enabled(await db.fetchrow(query, name))
+
+
+async def publisher_of(db: Db, version_id: int) -> Caller:
+    """A disabled one has no grant and no role, and keeps only what everyone has."""
+    query = (
+        f"SELECT {_CALLER} FROM users u JOIN versions v ON v.published_by = u.id WHERE v.id = $1"
+    )
+    (row,) = await db.fetch(query, version_id)
+    return Caller(row["id"], row["name"], ()) if row["disabled"] else _caller(row)
+
+
+def _enabled(row: Record | None) -> Caller:
     if row is None:
         raise Unauthenticated("The user has been deleted.")
     if row["disabled"]:

@@ -14,7 +14,7 @@ from headrace.model.fields import Strict, Text
 from headrace.store.database import despite_races
 from headrace_api.batch_view import BatchView, show_batch, visible_batch
 from headrace_api.context import Parts, Server, SignedIn
-from headrace_api.execution_view import ExecutionView, Wait, show_within
+from headrace_api.execution_view import ExecutionView, Wait, await_settled, show_within
 
 router = APIRouter(prefix="/batches/{id}", tags=["batches"])
 
@@ -40,7 +40,7 @@ async def _answer(
             await approval.answer(connection, caller, batch, decision, given.reason, given.digest)
 
     await despite_races(decide)
-    await show_within(server, batch.execution_id, wait)
+    await await_settled(server, batch.execution_id, wait)
     return await show_batch(server.pool, batch.id)
 
 
@@ -72,4 +72,4 @@ async def roll_back_batch(
     visible = await visible_batch(server.pool, caller, id)
     require_rollback(caller, visible.execution, visible.batch.tables)
     started = await roll_back(server.pool, caller, visible.batch, confirm=request.confirm)
-    return await show_within(server, started, wait)
+    return await show_within(server, caller, started, wait)

@@ -1,15 +1,26 @@
 """Starts, lists, cancels, reruns and resumes executions."""
 
 import json
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Header, Query
 
+from headrace.access.pipelines import require_cancel
+from headrace.accounts import audit
 from headrace.errors import Invalid, nearest
 from headrace.executions import again
 from headrace.executions.cancel import cancel
-from headrace.executions.start import ExecutionRequest, Moment, Order, once_for, start
+from headrace.executions.start import (
+    ExecutionRequest,
+    Moment,
+    Order,
+    allowed_origins,
+    once_for,
+    start,
+)
 from headrace.model.fields import Strict, shown
 from headrace.model.ids import parse_id
 from headrace.model.states import Mode, Status
@@ -17,10 +28,15 @@ from headrace.pipelines.trial import keep_for_test
 from headrace.store import execution_views, signals
 from headrace.store.database import despite_races
 from headrace.store.execution_views import ExecutionFilter
-from headrace.store.executions import get_execution
-from headrace.store.pipelines import get_pipeline
+from headrace.store.guarded import known_pipeline, visible_execution
 from headrace_api.context import Server, SignedIn
-from headrace_api.execution_view import ExecutionView, Wait, show_settled, show_within
+from headrace_api.execution_view import (
+    ExecutionView,
+    Wait,
+    read_settled,
+    show_within,
+    view_of,
+)
 from headrace_api.paging import Page, Paging, WholePaging
 
 router = APIRouter(tags=["executions"])
@@ -41,20 +57,21 @@ async def start_execution(
     idempotency_key: Annotated[str | None, Header(max_length=1000)] = None,
 ) -> ExecutionView:
     """Store an execution of the current version. Requests with one key all give the same one."""
-    pipeline = await get_pipeline(server.pool, code)
+    pipeline = await known_pipeline(server.pool, caller, code)
     once = None
     if idempotency_key:
         body = json.dumps(dict(request), sort_keys=True, default=str)
         once = once_for("request", caller.id, pipeline.id, idempotency_key, request=body)
-    draft_id = None
+    order = Order(pipeline=pipeline, caller=caller, request=request, once=once)
+    # Neither a repeated key nor a draft's errors may answer someone who lacks the right.
+    allowed_origins(order)
     if request.mode is Mode.TEST:
         async with server.desk(caller) as desk:
-            draft_id = await keep_for_test(desk, pipeline)
-    order = Order(pipeline=pipeline, caller=caller, request=request, once=once, version_id=draft_id)
+            order = replace(order, version_id=await keep_for_test(desk, pipeline))
     with server.watcher.watch(order.id, signals.SETTLED) as watch:
         if (execution_id := await start(server.pool, server.plans, order)) == order.id:
-            return await show_settled(server, execution_id, watch, wait)
-    return await show_within(server, execution_id, wait)
+            return view_of(caller, await read_settled(server, execution_id, watch, wait))
+    return await show_within(server, caller, execution_id, wait)
 
 
 def _statuses(given: list[str]) -> list[Status]:
@@ -68,6 +85,7 @@ def _statuses(given: list[str]) -> list[Status]:
 @router.get("/executions")
 async def list_executions(
     server: Server,
+    caller: SignedIn,
     paging: Paging,
     pipeline: str | None = None,
     status: Annotated[list[str] | None, Query(description="Any of these.")] = None,
@@ -84,23 +102,27 @@ async def list_executions(
         pipeline, _statuses(status or []), origin, parent, mode, trigger, executed_by, since, until
     )
     rows = await execution_views.list_executions(
-        server.pool, wanted, paging.after(UUID), paging.fetch
+        server.pool, caller, wanted, paging.after(UUID), paging.fetch
     )
-    return paging.page(rows, key=lambda row: str(row["id"]), item=lambda row: ExecutionView(**row))
+    return paging.page(rows, key=lambda row: str(row["id"]), item=partial(view_of, caller))
 
 
 @router.get("/executions/{id}")
-async def show_execution(id: str, server: Server, wait: Wait = 0) -> ExecutionView:
-    return await show_within(server, parse_id(id, "execution"), wait)
+async def show_execution(
+    id: str, server: Server, caller: SignedIn, wait: Wait = 0
+) -> ExecutionView:
+    return await show_within(server, caller, parse_id(id, "execution"), wait)
 
 
 @router.get("/executions/{id}/tree")
-async def show_tree(id: str, server: Server, paging: WholePaging) -> Page[ExecutionView]:
+async def show_tree(
+    id: str, server: Server, caller: SignedIn, paging: WholePaging
+) -> Page[ExecutionView]:
     """The execution and all its descendants, each followed by its children."""
-    execution, _ = await get_execution(server.pool, parse_id(id, "execution"))
+    execution = await visible_execution(server.pool, caller, id)
     after = paging.after(UUID)
-    rows = await execution_views.family(server.pool, execution.id, after, paging.fetch)
-    return paging.page(rows, key=lambda row: str(row["id"]), item=lambda row: ExecutionView(**row))
+    rows = await execution_views.family(server.pool, caller, execution.id, after, paging.fetch)
+    return paging.page(rows, key=lambda row: str(row["id"]), item=partial(view_of, caller))
 
 
 @router.post("/executions/{id}/cancel")
@@ -112,15 +134,18 @@ async def cancel_execution(
     wait: Wait = 0,
 ) -> ExecutionView:
     """Stop it and its children, and run its clean-up stages. One that has ended stays as it is."""
-    execution_id = parse_id(id, "execution")
+    execution = await visible_execution(server.pool, caller, id)
+    require_cancel(caller, execution)
 
     async def stop() -> None:
         async with server.pool.acquire() as connection, connection.transaction():
             reason = f"Cancelled by {caller.name}"
-            await cancel(connection, [execution_id], reason, cleanup=request.cleanup)
+            await cancel(connection, [execution.id], reason, cleanup=request.cleanup)
+            details = {"pipeline": execution.pipeline.code, "cleanup": request.cleanup}
+            await audit.record(connection, caller, "execution.cancel", execution.id, details)
 
     await despite_races(stop)
-    return await show_within(server, execution_id, wait)
+    return await show_within(server, caller, execution.id, wait)
 
 
 @router.post("/executions/{id}/rerun", status_code=201)
@@ -132,8 +157,9 @@ async def rerun_execution(
     wait: Wait = 0,
 ) -> ExecutionView:
     """Start a new execution with the same origin, variables and files, unless others are given."""
-    new = await again.rerun(server.pool, server.plans, caller, parse_id(id, "execution"), request)
-    return await show_within(server, new, wait)
+    old = await visible_execution(server.pool, caller, id)
+    new = await again.rerun(server.pool, server.plans, caller, old.id, request)
+    return await show_within(server, caller, new, wait)
 
 
 @router.post("/executions/{id}/resume", status_code=201)
@@ -145,8 +171,7 @@ async def resume_execution(
     wait: Wait = 0,
 ) -> ExecutionView:
     """Start a new execution that keeps the results of the unchanged jobs that had succeeded."""
+    old = await visible_execution(server.pool, caller, id)
     async with server.pool.acquire() as connection, connection.transaction():
-        new = await again.resume(
-            connection, server.plans, caller, parse_id(id, "execution"), request
-        )
-    return await show_within(server, new, wait)
+        new = await again.resume(connection, server.plans, caller, old.id, request)
+    return await show_within(server, caller, new, wait)

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from headrace.errors import NotFound, nearest
 from headrace.model.fields import shown
-from headrace.model.ids import parse_id
 from headrace.model.reports import WHOLE_JOB, JobRecord, now
 from headrace.model.states import JobStatus, Status
 from headrace.planning.plan import Plan
 from headrace.store.executions import get_execution
+from headrace.store.guarded import visible_execution
 from headrace.store.jobs import read_items, read_records
-from headrace_api.context import Server
+from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging, WholePaging
 
 router = APIRouter(tags=["monitor"], prefix="/executions/{id}/jobs")
@@ -71,9 +71,12 @@ def _view(record: JobRecord, plan: Plan, execution: Status) -> JobView:
 
 
 @router.get("")
-async def list_jobs(id: str, server: Server, paging: WholePaging) -> Page[JobView]:
+async def list_jobs(
+    id: str, server: Server, caller: SignedIn, paging: WholePaging
+) -> Page[JobView]:
     """Every job of the definition, in its order."""
-    execution, standing = await get_execution(server.pool, parse_id(id, "execution"))
+    seen = await visible_execution(server.pool, caller, id)
+    execution, standing = await get_execution(server.pool, seen.id)
     plan = await server.plans.get(server.pool, execution.version_id)
     records = {r.name: r for r in await read_records(server.pool, execution.id, with_items=False)}
     return paging.slice(
@@ -82,9 +85,12 @@ async def list_jobs(id: str, server: Server, paging: WholePaging) -> Page[JobVie
 
 
 @router.get("/{job}/items")
-async def list_items(id: str, job: str, server: Server, paging: Paging) -> Page[JobView]:
+async def list_items(
+    id: str, job: str, server: Server, caller: SignedIn, paging: Paging
+) -> Page[JobView]:
     """The items of a `for_each` job that have been reached."""
-    execution, standing = await get_execution(server.pool, parse_id(id, "execution"))
+    seen = await visible_execution(server.pool, caller, id)
+    execution, standing = await get_execution(server.pool, seen.id)
     plan = await server.plans.get(server.pool, execution.version_id)
     if job not in plan.jobs:
         raise NotFound(f"The execution has no job {shown(job)}{nearest(job, plan.jobs)}")

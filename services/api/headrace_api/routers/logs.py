@@ -7,24 +7,25 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Header, Query
+from fastapi import APIRouter, Depends, Header, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, BeforeValidator
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from headrace.errors import Invalid, nearest
+from headrace.errors import Invalid, NotFound, Unauthenticated, nearest
 from headrace.executions.lines import BEGINNING, Position, read_lines
 from headrace.executions.start import Moment
 from headrace.model.fields import lowered, shown
-from headrace.model.ids import parse_id
 from headrace.model.reports import LOG, Entry
 from headrace.model.scalars import storable
 from headrace.model.states import Level
 from headrace.store import signals
 from headrace.store.entries import EntryFilter
 from headrace.store.executions import get_execution
-from headrace_api.context import Parts, Server
+from headrace.store.guarded import visible_execution
+from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.execution_view import show
+from headrace_api.gate import identify
 from headrace_api.paging import Page, PageRequest, WholePaging
 
 router = APIRouter(tags=["monitor"], prefix="/executions/{id}")
@@ -51,6 +52,7 @@ class Selection:
 async def _selection(
     id: str,
     server: Server,
+    caller: SignedIn,
     job: str | None = None,
     level: Annotated[
         Level, BeforeValidator(lowered), Query(description="This level and above.")
@@ -59,7 +61,8 @@ async def _selection(
     since: Moment | None = None,
     until: Moment | None = None,
 ) -> Selection:
-    execution, _ = await get_execution(server.pool, parse_id(id, "execution"))
+    seen = await visible_execution(server.pool, caller, id)
+    execution, _ = await get_execution(server.pool, seen.id)
     jobs = (await server.plans.get(server.pool, execution.version_id)).jobs
     if job is not None and job not in jobs:
         raise Invalid(f"The execution has no job {shown(job)}{nearest(job, jobs)}")
@@ -140,14 +143,19 @@ async def download_logs(selected: Selected, server: Server) -> TextResponse:
     return TextResponse(text(), headers=headers)
 
 
-async def _live(server: Parts, selected: Selection, after: Position) -> AsyncIterator[bytes]:
+async def _live(
+    server: Parts, request: Request, selected: Selection, after: Position
+) -> AsyncIterator[bytes]:
     execution_id = selected.execution_id
     wanted = replace(selected.wanted, events=True, logs=True)
     status = None
     with server.watcher.watch(execution_id, signals.PROGRESS, signals.SETTLED) as watch:
         while not server.watcher.closing:
-            # Read first: if it is final, all its entries are there by now.
-            execution = await show(server.pool, execution_id)
+            try:
+                # Read first: if it is final, all its entries are there by now.
+                execution = await show(server.pool, await identify(request, server), execution_id)
+            except (Unauthenticated, NotFound):
+                return
             messages = []
             async for after, entry, text in read_lines(server.pool, execution_id, wanted, after):  # noqa: B020
                 line, name = _line(after, entry, text), LOG if entry.type == LOG else "event"
@@ -173,9 +181,11 @@ class EventStream(EventSourceResponse):
 async def stream_execution(
     selected: Selected,
     server: Server,
+    request: Request,
     last_event_id: Annotated[str | None, Header(pattern=r"^([0-9]{1,18}\.[0-9]{1,9})?$")] = None,
 ) -> EventStream:
     """Server-sent events: `event` and `log` in order, and `status` with the execution whenever its
-    status changes. It ends after the final one. `Last-Event-ID` goes on after that id."""
+    status changes. It ends after the final one, or with your credential or your right to see it.
+    `Last-Event-ID` goes on after that id."""
     number, _, line = (last_event_id or "0.0").partition(".")
-    return EventStream(_live(server, selected, (int(number), int(line))), sep="\n")
+    return EventStream(_live(server, request, selected, (int(number), int(line))), sep="\n")

@@ -18,5 +18,6 @@ env: {NAME: "${run.origin}"}
 """,
     values=lambda params: None,
     effects=True,
+    admin_only=True,
     verbatim=("script",),
 )

@@ -32,6 +32,7 @@ pipelines = Table(
     required("origins", JSONB),
     required("notify", JSONB, default="'[]'"),
     required("owner_id", BigInteger, ForeignKey("users.id")),
+    Column("run_as_id", BigInteger, ForeignKey("users.id")),
     required("draft", Text),
     required("draft_revision", Integer, default="1"),
     required("draft_by", BigInteger, ForeignKey("users.id")),
@@ -72,6 +73,15 @@ conflicts = Table(
     required("pipeline_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
     required("other_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
     Index("conflicts_by_other", "other_id"),
+)
+
+# When each editor last opened or saved the draft.
+draft_editors = Table(
+    "draft_editors",
+    metadata,
+    required("pipeline_id", BigInteger, ForeignKey("pipelines.id"), primary_key=True),
+    required("user_id", BigInteger, ForeignKey("users.id", ondelete="CASCADE"), primary_key=True),
+    stamped("at"),
 )
 
 origin_states = Table(
