@@ -111,7 +111,13 @@ def test_the_request_wins_over_the_default():
 
 
 def test_every_bad_variable_is_named():
-    given = {"country": "DE", "count": 1.5, "double": 1, "size": "larg", "cuont": 1}
+    given = {
+        "country": "DE",
+        "count": 1.5,
+        "double": "9007199254740993.5",
+        "size": "larg",
+        "cuont": 1,
+    }
     with pytest.raises(Invalid) as refusal:
         bind(DECLARED, FRANCE, given, {})
     messages = {problem.path[1]: problem.message for problem in refusal.value.problems}
@@ -119,4 +125,5 @@ def test_every_bad_variable_is_named():
     assert "not a whole number" in messages.pop("count")
     assert "did you mean 'large'" in messages.pop("size")
     assert "did you mean 'count'" in messages.pop("cuont")
+    assert "15 digits" in messages.pop("double")
     assert not messages

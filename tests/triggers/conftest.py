@@ -11,6 +11,7 @@ from headrace.model.reports import Ending
 from headrace.model.states import Status
 from headrace.settings import Settings
 from headrace.store import firings, pipelines, triggers, versions
+from headrace.store.news import News
 from headrace.store.users import get_caller
 from headrace.triggers.editing import TriggerEditor
 from headrace.triggers.ticking import fire_due
@@ -54,7 +55,7 @@ class Bench:
 
     async def end_all(self, status=Status.FINISHED_SUCCESS):
         async with self.pool.acquire() as db, db.transaction():
-            await finish(db, {row["id"]: Ending(status) for row in await self.executions()})
+            await finish(db, {row["id"]: Ending(status) for row in await self.executions()}, News())
 
     async def executions(self):
         return await self.pool.fetch("SELECT * FROM executions ORDER BY id")

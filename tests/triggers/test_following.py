@@ -5,6 +5,7 @@ from headrace.executions.finish import finish
 from headrace.executions.start import ExecutionRequest, Order, start
 from headrace.model.reports import Ending
 from headrace.model.states import Status
+from headrace.store.news import News
 from headrace.store.pipelines import get_pipeline
 from headrace.store.users import get_caller
 from headrace.triggers.following import follow_ends
@@ -22,7 +23,7 @@ async def end(bench, code, status=OK, mode="run"):
         await db.execute(
             "UPDATE executions SET mode = $2, commits = $2 <> 'test' WHERE id = $1", order.id, mode
         )
-        await finish(db, {order.id: Ending(status)})
+        await finish(db, {order.id: Ending(status)}, News())
     return str(order.id)
 
 

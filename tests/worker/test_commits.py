@@ -55,6 +55,13 @@ def test_a_load_that_is_switched_off_or_passed_over_holds_nothing_back(api, run,
     assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
 
 
+def test_a_for_each_without_items_loads_nothing_and_fails_nothing(api, run, table):
+    rows, load = appends(table, "b", 2)
+    between = job("between", "sql", {"query": "FROM input"})
+    execution, _ = run(stage(*appends(table, "a", 1), rows | {"for_each": []}, between, load))
+    assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
+
+
 def test_a_failed_commit_is_its_stages_failure(api, run, table):
     execution, jobs = run(
         stage(*appends(table, "a", "x"), on_failure={"goto": "s2"}),

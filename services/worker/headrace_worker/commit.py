@@ -1,10 +1,13 @@
 """Takes a batch as far as it may go: to its preview, to its approvers, or into its tables."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
 from headrace.batches.settle import settle
+from headrace.batches.work import stop
 from headrace.definition.switches import applies_to
+from headrace.errors import Cancelled
 from headrace.model.approvals import Ask, Step
 from headrace.model.batches import BatchOutcome, BatchRequest, BatchStatus, StagedLoad
 from headrace.store.approvals import approved_digest
@@ -26,8 +29,21 @@ def _steps(attempt: Attempt) -> tuple[Step, ...]:
 
 
 async def _settle(attempt: Attempt, request: BatchRequest) -> BatchOutcome:
-    parts = attempt.parts
-    return await patiently(lambda: settle(request, parts.pool, parts.sandbox, attempt.workspace))
+    """A cancel would refuse the commit at its end, so a long comparison need not get that far."""
+    parts, orders = attempt.parts, attempt.orders
+    task = asyncio.create_task(
+        patiently(lambda: settle(request, parts.pool, parts.sandbox, attempt.workspace))
+    )
+    task.add_done_callback(lambda _: orders.changed.set())
+    try:
+        while not task.done():
+            if orders.cancel:
+                raise Cancelled
+            orders.changed.clear()
+            await orders.changed.wait()
+        return task.result()
+    finally:
+        await stop(task)
 
 
 async def commit(

@@ -54,11 +54,14 @@ def _inputs(attempt: Attempt, planned: PlannedJob) -> dict[str, list[Unit]] | st
         inputs[port] = []
         for source in sources:
             giver = attempt.record(source.job)
-            if giver.status is not JobStatus.SUCCEEDED:
+            if giver.status is not JobStatus.SUCCEEDED and not giver.starved:
                 return f"it takes data from {source.job}, which did not succeed"
             inputs[port] += giver.outputs.get(source.port, ())
-        if not inputs[port]:
-            return f"no job that is switched on gave data to its input {port!r}"
+        if not sources:
+            return f"no job that is switched on gives data to its input {port!r}"
+    if empty := [port for port, units in inputs.items() if not units]:
+        attempt.record(planned.name).starved = len(empty) == len(inputs)
+        return f"a `for_each` without items left its input {empty[0]!r} with no data"
     return inputs
 
 

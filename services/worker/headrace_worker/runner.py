@@ -159,7 +159,9 @@ class Runner:
         if not self._loads or (more_to_come and not self._stages[index].commit):
             return None
         loads, self._loads = self._loads, []
-        unfinished = [load for load in loads if load.status is not JobStatus.SUCCEEDED]
+        unfinished = [
+            load for load in loads if load.status is not JobStatus.SUCCEEDED and not load.starved
+        ]
         if unfinished and not course.failed and not attempt.orders.cancel:
             load = unfinished[0]
             fate = f"is {load.status}: {load.error}"

@@ -114,7 +114,7 @@ async def _try_until_done(work: Work, params: Any, effects: bool) -> None:
             trace = attempt.secrecy.masker.mask(traceback.format_exc())
             log.error("a job type raised", execution=str(attempt.execution.id), exception=trace)
             cause = f"The job type {work.planned.type.name} raised {error!r}"
-        work.log(cause, Level.ERROR)
+        work.log(cause if record.item == WHOLE_JOB else f"Item {record.item}: {cause}", Level.ERROR)
         if retry is None or record.tries >= retry.attempts:
             attempt.conclude(record, JobStatus.FAILED, cause)
             return

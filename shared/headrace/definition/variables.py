@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from headrace.definition.expressions import BadExpression, Scope, render
@@ -25,12 +26,16 @@ def _integer(text: str) -> int:
 def _number(text: str) -> float:
     if "_" in text or not math.isfinite(number := float(text)):
         raise ValueError
-    return int(text) if text.lstrip("+-").isdigit() else number
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    if Decimal(text) != Decimal(repr(number)):
+        raise ValueError
+    return number
 
 
 _READERS = {
     "integer": (_integer, "a whole number"),
-    "number": (_number, "a number such as 1.5"),
+    "number": (_number, "a number such as 1.5, with up to 15 digits"),
     "boolean": (lambda text: _BOOLEANS[text.lower()], "true or false"),
     "date": (lambda text: date.fromisoformat(text).isoformat(), "a date such as 2026-03-31"),
 }

@@ -10,10 +10,10 @@ from headrace.model.queue import Contender, Ticket
 from headrace.model.reports import Ending, Entry
 from headrace.model.states import Status
 from headrace.planning.admission import Admission, admit
-from headrace.store import queue, services, signals, transitions
+from headrace.store import queue, services, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
 from headrace.store.executions import get_execution
+from headrace.store.news import News
 
 _NAMED_BLOCKERS = 10
 
@@ -46,27 +46,26 @@ def _wait_event(waiting_for: Sequence[Any]) -> Entry:
     return Entry("execution.waiting", f"Waiting for {'; '.join(causes)}")
 
 
-async def _note_waits(connection: Connection, waits: dict[UUID, list[Any] | None]) -> None:
+async def _note_waits(
+    connection: Connection, waits: dict[UUID, list[Any] | None], news: News
+) -> None:
     for execution_id, waiting_for in waits.items():
         if await queue.set_waiting_for(connection, execution_id, waiting_for) and waiting_for:
-            await add_entries(connection, [(execution_id, _wait_event(waiting_for))])
-    await signals.send(connection, (signals.PROGRESS, list(waits)))
+            news.add(execution_id, _wait_event(waiting_for))
 
 
-async def _break_cycles(connection: Connection, cycles: dict[UUID, list[UUID]]) -> None:
+async def _break_cycles(connection: Connection, cycles: dict[UUID, list[UUID]], news: News) -> None:
     await transitions.lock_holds(connection, cycles)
     for victim, cycle in cycles.items():
         members = [(await get_execution(connection, each))[0] for each in (*cycle, victim)]
         chain = " waits for ".join(f"{member.pipeline} ({member.id})" for member in members)
         error = f"Conflict locks form a cycle of waits, so its youngest member fails: {chain}."
-        await finish(connection, {victim: Ending(Status.FAILED, error)})
+        await finish(connection, {victim: Ending(Status.FAILED, error)}, news)
 
 
 async def admit_waiting(connection: Connection, scheduler_id: int) -> Pass:
     """Only the leader admits, one pass at a time, so no lock is taken between read and write."""
-    vacancies = await queue.vacancies(connection)
-    depth = sum(max(vacancy.slots, 0) for vacancy in vacancies) + 1
-    waiting = await queue.waiting(connection, depth)
+    waiting, vacancies = await queue.front(connection)
     rivals = frozenset[int]().union(*(execution.rivals for execution in waiting))
     holders = await queue.holders(connection, rivals) if rivals else []
     admission = admit(list(waiting), holders, vacancies)
@@ -84,8 +83,10 @@ async def admit_waiting(connection: Connection, scheduler_id: int) -> Pass:
     if waits or admission.deadlocked:
         async with connection.transaction():
             if await services.still_leads(connection, scheduler_id):
-                await _break_cycles(connection, admission.deadlocked)
-                await _note_waits(connection, waits)
+                news = News()
+                await _break_cycles(connection, admission.deadlocked, news)
+                await _note_waits(connection, waits, news)
+                await news.tell(connection)
     # Behind an admitted head with conflicts, nothing has been looked at yet.
     again = any(each.rivals for each in waiting if each.id in admission.admitted)
     return Pass(tickets, backlog=bool(left) or again, again=again and bool(tickets))

@@ -14,38 +14,35 @@ from headrace.store import approvals, signals
 from headrace.store.approvals import Approval
 from headrace.store.batches import Batch, get_batch
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
 from headrace.store.executions import get_execution
+from headrace.store.news import News
 
 
 def _asked_of(step: Approval) -> str:
     return f"the role {step.role}" if step.role else "its submitter"
 
 
-async def _ask_next(connection: Connection, batch: Batch) -> bool:
+async def _ask_next(connection: Connection, batch: Batch, news: News) -> bool:
     """False if no step is left."""
     if (step := await approvals.open_next_step(connection, batch.id)) is None:
         return False
     counts = "; ".join(f"{code}: {each}" for code, each in batch.tables.items())
     until = f" until {step.expires_at:%Y-%m-%d %H:%M} UTC" if step.expires_at else ""
     text = f"The batch {batch.id} ({counts}) waits for {_asked_of(step)}{until}"
-    await add_entries(connection, [(batch.execution_id, Entry("approval.asked", text))])
+    news.add(batch.execution_id, Entry("approval.asked", text))
     if step.role:
         starters = await approvals.starters(connection, batch.execution_id)
         addresses = await approvals.addresses_of(connection, step.role, but=starters)
         await notices.note_approval(connection, batch.execution_id, text, addresses)
-    await signals.send(
-        connection,
-        (signals.SETTLED, [batch.execution_id]),
-        (signals.SCHEDULER, [signals.FREED, approvals.EXPIRY]),
-    )
+    news.signal(signals.SETTLED, [batch.execution_id])
+    news.signal(signals.SCHEDULER, [signals.FREED, approvals.EXPIRY])
     return True
 
 
-async def ask(connection: Connection, execution_id: UUID, asked: Ask) -> None:
+async def ask(connection: Connection, execution_id: UUID, asked: Ask, news: News) -> None:
     """The caller holds the lock of the execution, which is RUNNING."""
     await approvals.begin_round(connection, execution_id, asked)
-    await _ask_next(connection, await get_batch(connection, asked.batch_id))
+    await _ask_next(connection, await get_batch(connection, asked.batch_id), news)
 
 
 async def _open_step(connection: Connection, batch: Batch) -> Approval | None:
@@ -100,16 +97,13 @@ async def answer(
     event = Entry(
         f"approval.{decision.lower()}", message, Level.INFO if approved else Level.WARNING
     )
-    await add_entries(connection, [(batch.execution_id, event)])
+    news = News().add(batch.execution_id, event)
+    if approved and not await _ask_next(connection, await get_batch(connection, batch.id), news):
+        await approvals.queue_again(connection, batch.execution_id)
+        news.signal(signals.SCHEDULER, [signals.ADMIT])
+    await news.tell(connection)
     if not approved:
         await cancel(connection, [batch.execution_id], message)
-    elif not await _ask_next(connection, await get_batch(connection, batch.id)):
-        await approvals.queue_again(connection, batch.execution_id)
-        await signals.send(
-            connection,
-            (signals.PROGRESS, [batch.execution_id]),
-            (signals.SCHEDULER, [signals.ADMIT]),
-        )
 
 
 async def expire(connection: Connection, batch_id: UUID) -> None:

@@ -6,9 +6,9 @@ from uuid import UUID
 from headrace.executions.finish import finish, wake
 from headrace.model.reports import Ending, Entry
 from headrace.model.states import Level, Status
-from headrace.store import approvals, signals, transitions
+from headrace.store import approvals, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
+from headrace.store.news import News
 
 
 async def cancel(
@@ -19,15 +19,15 @@ async def cancel(
     A parent is locked before its children are looked up, and starting a child takes the same lock,
     so no child is missed.
     """
+    news, entry = News(), Entry("execution.cancelling", reason, Level.WARNING)
     while ids:
-        admitted = await transitions.set_cancelling(connection, ids, reason, cleanup=cleanup)
-        await approvals.withdraw(connection, admitted)
-        entry = Entry("execution.cancelling", reason, Level.WARNING)
-        await add_entries(connection, [(each, entry) for each in admitted])
-        under_way = {each for each in admitted if admitted[each]}
-        await signals.send(
-            connection, (signals.PROGRESS, list(admitted)), *await wake(connection, under_way)
-        )
-        unstarted = admitted.keys() - under_way
-        await finish(connection, dict.fromkeys(unstarted, Ending(Status.CANCELLED)))
+        cancelling = await transitions.set_cancelling(connection, ids, reason, cleanup=cleanup)
+        await approvals.withdraw(connection, cancelling)
+        for each in cancelling:
+            news.add(each, entry)
+        under_way = {each for each in cancelling if cancelling[each]}
+        await wake(connection, under_way, news)
+        at_rest = cancelling.keys() - under_way
+        await finish(connection, dict.fromkeys(at_rest, Ending(Status.CANCELLED)), news)
         ids = await transitions.unfinished_children(connection, under_way, cleanup=cleanup)
+    await news.tell(connection)

@@ -8,7 +8,7 @@ from headrace.model.reports import Ending, Entry
 from headrace.model.states import Level, Status
 from headrace.store import signals, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
+from headrace.store.news import News
 from headrace.store.transitions import Finished
 
 _LEVELS = {
@@ -24,29 +24,23 @@ def _last_event(finished: Finished) -> Entry:
     return Entry("execution.finished", message, _LEVELS[finished.status])
 
 
-async def wake(connection: Connection, ids: set[UUID]) -> list[signals.Signal]:
-    """Have these executions look around, wherever they are. Gives the signals to send."""
-    if not ids:
-        return []
-    workers = await transitions.wake(connection, ids)
-    looks = [(signals.worker_channel(worker), [signals.LOOK]) for worker in workers]
-    return [*looks, (signals.SCHEDULER, [signals.ADMIT])]
+async def wake(connection: Connection, ids: set[UUID], news: News) -> None:
+    """Have these executions look around, wherever they are."""
+    if ids:
+        for worker in await transitions.wake(connection, ids):
+            news.signal(signals.worker_channel(worker), [signals.LOOK])
+        news.signal(signals.SCHEDULER, [signals.ADMIT])
 
 
-async def finish(connection: Connection, endings: Mapping[UUID, Ending]) -> None:
-    """Ending an execution that has ended changes nothing."""
+async def finish(connection: Connection, endings: Mapping[UUID, Ending], news: News) -> None:
+    """Ending an execution that has ended changes nothing. The caller tells the `news`."""
     if not endings or not (finished := await transitions.set_final(connection, endings)):
         return
-    await add_entries(connection, [(each.id, _last_event(each)) for each in finished])
     for each in finished:
+        news.add(each.id, _last_event(each)).signal(signals.SETTLED, [each.id])
         if each.trigger == "rollback":
             await transitions.put_state_back(connection, each.id)
+    news.signal(signals.SCHEDULER, [signals.FREED])
     await notices.note_ends(connection, finished)
-    await followers.note_ends(connection, finished)
-    parents = {each.parent_id for each in finished if each.parent_id}
-    await signals.send(
-        connection,
-        (signals.SETTLED, [each.id for each in finished]),
-        (signals.SCHEDULER, [signals.FREED]),
-        *await wake(connection, parents),
-    )
+    await followers.note_ends(connection, finished, news)
+    await wake(connection, {each.parent_id for each in finished if each.parent_id}, news)

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 
-from headrace.store import followers, schedules
+from headrace.store import followers, schedules, signals
 from headrace.store.database import Connection
+from headrace.store.news import News
 from headrace.store.transitions import Finished
 
 
-async def note_ends(connection: Connection, finished: Sequence[Finished]) -> None:
+async def note_ends(connection: Connection, finished: Sequence[Finished], news: News) -> None:
     """In the transaction that ends them, so that no crash can come between."""
-    if real := [each for each in finished if each.whole]:
-        scheduled = any(each.trigger == "schedule" for each in real)
-        await followers.add_ends(connection, real, [schedules.RUN_ENDED] if scheduled else [])
+    real = [each for each in finished if each.whole]
+    if any(each.trigger == "schedule" for each in real):
+        news.signal(signals.SCHEDULER, [schedules.RUN_ENDED])
+    if followed := [each for each in real if each.followed]:
+        await followers.add_ends(connection, followed)
+        news.signal(signals.SCHEDULER, [followers.ENDED])

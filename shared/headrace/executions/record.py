@@ -1,6 +1,5 @@
 """Writes workers' reports to Postgres, many at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
@@ -10,8 +9,8 @@ from headrace.model.reports import Pause, Report, now
 from headrace.model.states import Status
 from headrace.store import signals, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
 from headrace.store.jobs import save_records
+from headrace.store.news import News
 from headrace.store.transitions import Hold
 
 
@@ -30,40 +29,40 @@ def next_in_line(reports: Iterable[Report], holds: Mapping[UUID, Hold]) -> Itera
             yield report
 
 
-async def _set_aside(connection: Connection, hold: Hold, pause: Pause) -> None:
+async def _set_aside(connection: Connection, hold: Hold, pause: Pause, news: News) -> None:
     unseen_cancel = (hold.status == Status.CANCELLING, hold.cancel_cleanup) != pause.knew_of
     if pause.ask and not unseen_cancel:
-        await approval.ask(connection, hold.id, pause.ask)
+        await approval.ask(connection, hold.id, pause.ask, news)
         return
     due = pause.until is not None and pause.until <= now()
     await transitions.set_aside(
         connection, hold.id, pause.until, pause.children, wake=unseen_cancel or due
     )
+    news.signal(signals.SCHEDULER, [signals.ADMIT, *([signals.ALARMS] if pause.until else [])])
 
 
 async def record(connection: Connection, reports: Sequence[Report]) -> None:
     holds = await transitions.lock_holds(connection, {report.execution_id for report in reports})
     reports = list(next_in_line(reports, holds))
-    latest = {report.execution_id: report for report in reports}
     await save_records(
         connection,
         {(r.execution_id, name, item): text for r in reports for name, item, text in r.jobs},
     )
-    await add_entries(connection, [(r.execution_id, entry) for r in reports for entry in r.entries])
+    news = News()
+    for report in reports:
+        news.add(report.execution_id, *report.entries)
+        if report.awaited and (worker_id := holds[report.execution_id].worker_id):
+            receipt = f"{report.execution_id}:{report.attempt}:{report.number}"
+            news.signal(signals.worker_channel(worker_id), [receipt])
     begun = [r.execution_id for r in reports if r.number == 1]
     await notices.note_starts(connection, [each for each in begun if holds[each].notifies])
 
-    words: dict[str, list[object]] = defaultdict(list)
-    for report in reports:
-        if report.awaited and (worker_id := holds[report.execution_id].worker_id):
-            receipt = f"{report.execution_id}:{report.attempt}:{report.number}"
-            words[signals.worker_channel(worker_id)].append(receipt)
-    going_on = {id_: report.number for id_, report in latest.items() if not report.ending}
-    await transitions.set_reported(connection, going_on)
-    words[signals.PROGRESS] = list(going_on)
+    latest = {report.execution_id: report for report in reports}
+    await transitions.set_reported(
+        connection, {id_: report.number for id_, report in latest.items() if not report.ending}
+    )
     for id_, report in latest.items():
         if report.pause:
-            await _set_aside(connection, holds[id_], report.pause)
-            words[signals.SCHEDULER] = [signals.ADMIT, signals.ALARMS]
-    await finish(connection, {id_: r.ending for id_, r in latest.items() if r.ending})
-    await signals.send(connection, *words.items())
+            await _set_aside(connection, holds[id_], report.pause, news)
+    await finish(connection, {id_: r.ending for id_, r in latest.items() if r.ending}, news)
+    await news.tell(connection)

@@ -7,19 +7,18 @@ from headrace.model.states import Level, Status
 from headrace.settings import Settings
 from headrace.store import signals, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
+from headrace.store.news import News
 
 
 async def rescue(connection: Connection, settings: Settings) -> None:
     """They go through the ordinary queue, and are admitted under their next attempt number."""
     crashes = await transitions.take_back_orphans(connection)
-    entry = Entry("execution.rescued", "Its worker died or was cut off", Level.WARNING)
-    await add_entries(connection, [(each, entry) for each in crashes])
+    news = News().signal(signals.SCHEDULER, [signals.ADMIT])
+    for each in crashes:
+        news.add(each, Entry("execution.rescued", "Its worker died or was cut off", Level.WARNING))
     if hopeless := [each for each in crashes if crashes[each] >= settings.max_crashes]:
         error = f"Its workers kept dying, up to {settings.limit('max_crashes')}."
-        await finish(connection, dict.fromkeys(hopeless, Ending(Status.FAILED, error)))
-        children = await transitions.unfinished_children(connection, hopeless, cleanup=True)
-        await cancel(connection, children, "Its parent has failed")
-    await signals.send(
-        connection, (signals.PROGRESS, list(crashes)), (signals.SCHEDULER, [signals.ADMIT])
-    )
+        await finish(connection, dict.fromkeys(hopeless, Ending(Status.FAILED, error)), news)
+    await news.tell(connection)
+    children = await transitions.unfinished_children(connection, hopeless, cleanup=True)
+    await cancel(connection, children, "Its parent has failed")

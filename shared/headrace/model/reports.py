@@ -35,6 +35,8 @@ class JobRecord:
     """Skipped by `origins` or `when`, not for want of anything."""
     spared: bool = False
     """Skipped by a test for its outside effects, which does not hold back those that need it."""
+    starved: bool = False
+    """Skipped because its data would have come from a `for_each` that had no items."""
     warned: bool = False
     started_at: datetime | None = None
     finished_at: datetime | None = None

@@ -9,7 +9,7 @@ from headrace.model.scalars import storable
 from headrace.model.states import Level
 from headrace.store import outbox, signals, transitions
 from headrace.store.database import Connection
-from headrace.store.entries import add_entries
+from headrace.store.news import News
 from headrace.store.outbox import Channel, Head, Message
 
 ATTEMPT_SECONDS = 30
@@ -50,5 +50,8 @@ async def note_failure(connection: Connection, message: Message, error: str, fin
     recipient = shown_recipient(message.notices[0].channel, message.notices[0].recipient)
     text = f"The notice to {recipient} was not sent. {error}"
     entry = Entry("notification.failed", text, Level.WARNING)
-    await add_entries(connection, [(each, entry) for each in locked])
+    news = News()
+    for each in locked:
+        news.add(each, entry)
+    await news.tell(connection)
     await signals.send(connection, (signals.PROGRESS, locked))

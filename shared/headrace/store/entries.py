@@ -1,11 +1,10 @@
-"""The events and logs of executions."""
+"""Reads the events and logs of executions. `news` writes them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from headrace.model.reports import LOG, Entry
+from headrace.model.reports import Entry
 from headrace.model.states import Level
 from headrace.store.database import Db
 
@@ -21,24 +20,6 @@ class EntryFilter:
     text: str | None = None
     since: datetime | None = None
     until: datetime | None = None
-
-
-async def add_entries(db: Db, entries: Sequence[tuple[UUID, Entry]]) -> None:
-    """The caller holds the row lock of each execution."""
-    if not entries:
-        return
-    columns = zip(
-        *((id_, e.type != LOG, e.at, e.type, e.level, e.job, e.message) for id_, e in entries),
-        strict=True,
-    )
-    await db.execute(
-        """
-        INSERT INTO entries (execution_id, is_event, at, type, level, job, message)
-        SELECT * FROM unnest($1::uuid[], $2::bool[], $3::timestamptz[], $4::text[], $5::text[],
-            $6::text[], $7::text[])
-        """,
-        *columns,
-    )
 
 
 async def read_entries(

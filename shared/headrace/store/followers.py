@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from headrace.model.states import Status
-from headrace.store import signals
 from headrace.store.database import Connection, Db
 from headrace.store.transitions import Finished
 
@@ -24,22 +23,17 @@ class End:
     """The pipelines that led to it, as parents or by their ends, and last its own."""
 
 
-async def add_ends(db: Db, finished: Sequence[Finished], words: Sequence[str]) -> None:
-    """Note those that a rule follows, and in the same statement tell the scheduler `words`."""
+async def add_ends(db: Db, finished: Sequence[Finished]) -> None:
+    """Note each end for each rule that follows its pipeline."""
     await db.execute(
         """
-        WITH noted AS (
-            INSERT INTO followed_ends (trigger_id, execution_id)
-            SELECT f.trigger_id, ended.id
-            FROM unnest($1::uuid[], $2::bigint[]) AS ended (id, pipeline_id)
-            JOIN followed f ON f.pipeline_id = ended.pipeline_id AND f.pipeline_id = ANY ($2)
-            RETURNING $4::text AS word
-        )
-        SELECT pg_notify($3, word) FROM (SELECT word FROM noted UNION SELECT unnest($5::text[])) w
+        INSERT INTO followed_ends (trigger_id, execution_id)
+        SELECT f.trigger_id, ended.id
+        FROM unnest($1::uuid[], $2::bigint[]) AS ended (id, pipeline_id)
+        JOIN followed f ON f.pipeline_id = ended.pipeline_id AND f.pipeline_id = ANY ($2)
         """,
         [each.id for each in finished],
         [each.pipeline_id for each in finished],
-        *(signals.SCHEDULER, ENDED, words),
     )
 
 

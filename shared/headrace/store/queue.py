@@ -8,15 +8,14 @@ from headrace.model.queue import Contender, Ticket, Vacancy
 from headrace.store.database import Db
 from headrace.store.services import ALIVE
 
-_VACANCIES = f"""
-    SELECT s.id, s.pool, s.slots - (SELECT count(*) FROM executions WHERE worker_id = s.id)
-    FROM services s WHERE s.kind = 'worker' AND s.slots > 0 AND {ALIVE}
-"""
-
 # `busy` skips through the index from one pipeline to the next, so a backlog is never read. Where
 # there are conflicts only the head matters: what blocks it blocks all behind it.
-_WAITING = """
-    WITH RECURSIVE busy (id) AS (
+_FRONT = f"""
+    WITH RECURSIVE vacancy AS (
+        SELECT s.id, s.pool,
+            s.slots - (SELECT count(*) FROM executions WHERE worker_id = s.id) AS slots
+        FROM services s WHERE s.kind = 'worker' AND s.slots > 0 AND {ALIVE}
+    ), busy (id) AS (
         SELECT min(pipeline_id) FROM executions WHERE queued AND attempt = 0 AND parent_id IS NULL
         UNION ALL
         SELECT (
@@ -31,7 +30,8 @@ _WAITING = """
             WHERE queued AND attempt = 0 AND parent_id IS NULL AND pipeline_id = busy.id
             ORDER BY priority DESC, id
             LIMIT CASE WHEN EXISTS (SELECT FROM conflicts WHERE pipeline_id = busy.id)
-                OR EXISTS (SELECT FROM conflicts WHERE other_id = busy.id) THEN 1 ELSE $1 END
+                OR EXISTS (SELECT FROM conflicts WHERE other_id = busy.id) THEN 1
+                ELSE (SELECT coalesce(sum(greatest(slots, 0)), 0) + 1 FROM vacancy) END
         ) head
         UNION ALL
         SELECT id, pipeline_id, ancestors, priority, waiting_for,
@@ -42,28 +42,28 @@ _WAITING = """
     SELECT w.*, p.code, p.pool, ARRAY(
         SELECT other_id FROM conflicts WHERE pipeline_id = p.id
         UNION ALL SELECT pipeline_id FROM conflicts WHERE other_id = p.id
-    ) AS rivals
+    ) AS rivals, CASE WHEN row_number() OVER () = 1 THEN (
+        SELECT json_agg(json_build_array(id, pool, slots)) FROM vacancy
+    ) END AS vacancies
     FROM waiting w, LATERAL (SELECT * FROM pipelines WHERE id = w.pipeline_id LIMIT 1) p
 """
 
 
-async def vacancies(db: Db) -> list[Vacancy]:
-    return [Vacancy(*row) for row in await db.fetch(_VACANCIES)]
+async def front(db: Db) -> tuple[dict[Contender, Any], list[Vacancy]]:
+    """Those that could start now, each with its stored `waiting_for`, and the free slots.
 
-
-async def waiting(db: Db, depth: int) -> dict[Contender, Any]:
-    """Up to `depth` from the front of each pipeline's queue, and all children and continuations.
-
-    Each comes with its stored `waiting_for`.
+    These are all children and continuations, and the front of each pipeline's queue.
     """
-    return {
+    rows = await db.fetch(_FRONT)
+    waiting = {
         Contender(
             *(row["id"], row["pipeline_id"], row["code"], tuple(row["ancestors"])),
             *(frozenset(row["rivals"]), row["pool"], row["priority"]),
             holds_lock=row["holds_lock"],
         ): row["waiting_for"]
-        for row in await db.fetch(_WAITING, depth)
+        for row in rows
     }
+    return waiting, [Vacancy(*each) for row in rows for each in row["vacancies"] or ()]
 
 
 async def holders(db: Db, pipeline_ids: Collection[int]) -> list[Contender]:

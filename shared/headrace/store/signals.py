@@ -5,7 +5,7 @@ the tables when it connects, and now and then.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,20 +39,19 @@ def worker_channel(worker_id: int) -> str:
     return f"headrace_worker_{worker_id}"
 
 
-async def send(db: Db, *signals: Signal) -> None:
-    """A signal without words is not sent."""
+def packed(signals: Iterable[Signal]) -> tuple[list[str], list[str]]:
+    """Channels and payloads for NOTIFY. A signal without words is not sent."""
     channels, payloads = [], []
     for channel, words in signals:
         for start in range(0, len(words), _WORDS_PER_SIGNAL):
             channels.append(channel)
             payloads.append(" ".join(map(str, words[start : start + _WORDS_PER_SIGNAL])))
-    if channels:
-        await db.execute(
-            "SELECT pg_notify(channel, payload) FROM unnest($1::text[], $2::text[]) "
-            "AS signal (channel, payload)",
-            channels,
-            payloads,
-        )
+    return channels, payloads
+
+
+async def send(db: Db, *signals: Signal) -> None:
+    for channel, payload in zip(*packed(signals), strict=True):
+        await db.execute("SELECT pg_notify($1, $2)", channel, payload)
 
 
 async def listen(

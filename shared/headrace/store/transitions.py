@@ -35,6 +35,8 @@ class Finished:
     trigger: str
     whole: bool
     """It was a real run of the whole definition: no test, no `until` and no rollback."""
+    followed: bool
+    """Some pipeline runs after its own."""
     notifies: bool
     """Its pipeline has a `notify`."""
 
@@ -156,6 +158,7 @@ async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:
             SET last_success_at = greatest(old.last_success_at, excluded.last_success_at)
         )
         SELECT id, status, error, pipeline_id, origin, parent_id, trigger, whole,
+            (SELECT true FROM followed f WHERE f.pipeline_id = ended.pipeline_id LIMIT 1) IS TRUE,
             commits AND (SELECT notify <> '[]' FROM pipelines p WHERE p.id = pipeline_id)
         FROM ended
         """,
