@@ -1,9 +1,14 @@
+import csv
+import os
 import re
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from scripts.reference import pages
+from tests.support.command import environment
 from tests.support.manifests import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -49,3 +54,22 @@ def test_the_examples_of_the_manual_run(start_server, tmp_path):
     (script,) = blocks(CHECKOUT / "docs" / "api.md", "sh")
     shown = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
     assert "Gate valve" in shown.stdout, shown
+
+
+def test_the_weekly_example_loads_corrects_and_rolls_back(start_server, tmp_path):
+    server = start_server()
+    (tmp_path / "examples").symlink_to(CHECKOUT / "examples")
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    env = environment({"HEADRACE_HOME": server.home, "PATH": path})
+    (script,) = blocks(CHECKOUT / "examples" / "weekly" / "README.md", "sh")
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True)
+    assert done.returncode == 0, done
+
+    def cases(name):
+        with (tmp_path / f"{name}.csv").open(encoding="utf-8-sig") as file:
+            return {(row["facility"], row["week"]): row["cases"] for row in csv.DictReader(file)}
+
+    loaded = cases("loaded")
+    assert (len(loaded), cases("restored")) == (18, loaded)
+    del loaded["FR-02", "2026-03-09"]
+    assert cases("corrected") == loaded | {("FR-01", "2026-03-09"): "16"}
