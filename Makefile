@@ -37,8 +37,13 @@ docs: .venv/.installed ## Write the generated pages of the manual
 chaos: .venv/.installed-dev stores ## Kill things under 2,000 executions, and check (SEED=N)
 	$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
 
-bench: install ## Run the benchmarks
-	$(BIN)/python -m benchmarks
+bench: install $(patsubst %,.peers/%/.installed,dbos dlt prefect) ## Compare with DBOS, Prefect and dlt (ONLY=NAME)
+	$(BIN)/python -m benchmarks $(or $(ONLY),compare)
+
+.peers/%/.installed: benchmarks/peers/%.txt | $(BIN)/uv
+	$(BIN)/python -m venv --clear --without-pip .peers/$*
+	$(BIN)/pip --python .peers/$*/bin/python install --quiet --no-deps --requirement $<
+	@touch $@
 
 constraints: | $(BIN)/uv ## Pin the dependencies again (UPGRADE=1 takes the newest)
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \

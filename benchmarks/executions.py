@@ -1,48 +1,55 @@
 """The cost of the orchestration itself: jobs that do nothing, from REST request to result."""
 
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
-from benchmarks.frame import Figure, Server, fresh_server, no_ops, pipeline, timed
+from benchmarks import works
+from benchmarks.frame import (
+    Client,
+    Figure,
+    Server,
+    expect,
+    fresh_server,
+    no_ops,
+    pipeline,
+    throughput,
+    timed,
+)
 
-CLIENTS = 32
-SECONDS = 10
+
+def check_jobs(client: Client, code: str, count: int) -> None:
+    """That the pipeline's last execution recorded every job."""
+    last = client.call("GET", f"/executions?pipeline={code}&limit=1")["items"][0]
+    jobs = client.call("GET", f"/executions/{last['id']}/jobs?limit=1000")["items"]
+    expect(f"Jobs of {code}", sum(job["status"] == "SUCCEEDED" for job in jobs), count)
 
 
-def _throughput(server: Server, seconds: float) -> float:
-    def keep_running(_: int) -> int:
-        client, count = server.client(), 0
-        while time.perf_counter() < began + seconds:
-            client.run("THREE")
-            count += 1
-        return count
+def _latency(server: Server, shape: works.NoOps, jobs: list[Any]) -> Figure:
+    client, code = server.client(), f"JOBS_{shape.jobs}"
+    client.apply(pipeline(code, jobs, parallel=shape.parallel))
+    figure = timed(shape.work, partial(client.run, code), shape.runs, shape.warm_up)
+    check_jobs(client, code, shape.jobs)
+    return figure
 
-    began = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as clients:
-        finished = sum(clients.map(keep_running, range(CLIENTS)))
-    return finished / (time.perf_counter() - began)
+
+def no_op_jobs() -> Iterator[Figure]:
+    with fresh_server() as server:
+        for shape in (works.ONE, works.CHAIN, works.WIDE):
+            yield _latency(server, shape, no_ops(shape.jobs))
+        server.client().apply(pipeline("BUSY", no_ops(works.BUSY_JOBS)))
+        clients = [server.client() for _ in range(works.CLIENTS)]
+        yield throughput(works.BUSY, [partial(client.run, "BUSY") for client in clients])
+        check_jobs(server.client(), "BUSY", works.BUSY_JOBS)
+
+
+def scripts() -> Iterator[Figure]:
+    script = {"type": "python", "with": {"script": "pass"}}
+    jobs = [{"name": f"j{n}", **script} for n in range(works.SCRIPTS.jobs)]
+    with fresh_server() as server:
+        yield _latency(server, works.SCRIPTS, jobs)
 
 
 def measure() -> Iterator[Figure]:
-    scripts = [{"name": f"j{n}", "type": "python", "with": {"script": "pass"}} for n in range(40)]
-    with fresh_server() as server:
-        yield Figure("Start to ready, on a new home", server.seconds_to_ready, "s")
-        client = server.client()
-        client.apply(
-            pipeline("ONE", no_ops(1)),
-            pipeline("THREE", no_ops(3)),
-            pipeline("CHAIN", no_ops(40)),
-            pipeline("WIDE", no_ops(100), parallel=True),
-            pipeline("SCRIPTS", scripts),
-        )
-        yield timed("One no-op job", partial(client.run, "ONE"), 300, warm_up=30)
-        yield timed("A chain of 40", partial(client.run, "CHAIN"), 100, warm_up=5)
-        yield timed("100 in parallel, 25 at a time", partial(client.run, "WIDE"), 100, warm_up=5)
-        yield timed("A chain of 40 python scripts", partial(client.run, "SCRIPTS"), 10, warm_up=1)
-        _throughput(server, 1)
-        rate = _throughput(server, SECONDS)
-        yield Figure(
-            f"Three-job executions, {CLIENTS} clients", rate, "a second", f"over {SECONDS} s"
-        )
+    yield from no_op_jobs()
+    yield from scripts()
