@@ -40,13 +40,12 @@ def upload_for(client: Client, code: str, paths: Mapping[str, Path]) -> dict[str
 
 
 def _only_file(client: Client, code: str) -> str:
-    from ruamel.yaml import YAML
-
-    version = client.get(route("pipelines", code))["version"]
-    if version is None:
+    # Someone who may only run an origin cannot view its pipeline.
+    origins = client.first("/me/origins", 1, pipeline=code)
+    found = origins[0] if origins else client.get(route("pipelines", code))
+    if not origins and found["version"] is None:
         raise Invalid(f"{code} has no version yet: `headrace pipelines publish {code}` makes one.")
-    source = client.get(route("pipelines", code, "versions", version))["source"]
-    names: list[str] = list(YAML(typ="rt").load(source).get("files") or ())
+    names: list[str] = list(found["files"])
     if not names:
         raise Invalid(f"{code} takes no file: leave out --file.")
     if len(names) > 1:

@@ -8,7 +8,16 @@ import typer
 from headrace.errors import Invalid
 from headrace_cli.client import connect, describe, route
 from headrace_cli.options import AsJson, Comment, HomeOption, Limit, given, read_text
-from headrace_cli.output import Record, say, show_document, show_done, show_json, show_list
+from headrace_cli.output import (
+    Record,
+    local_time,
+    note,
+    say,
+    show_document,
+    show_done,
+    show_json,
+    show_list,
+)
 from headrace_cli.problems import problems_in, show_warnings
 
 app = typer.Typer()
@@ -19,7 +28,14 @@ app.add_typer(draft)
 @draft.command()
 def get(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
     """Print the draft. With --json, its etag too."""
-    _show_source(connect(home).get(route("pipelines", code, "draft")), as_json)
+    found = connect(home).get(route("pipelines", code, "draft"))
+    _show_source(found, as_json)
+    _tell_of_editors(found)
+
+
+def _tell_of_editors(found: Record) -> None:
+    for editor in found["editing"]:
+        note(f"{editor['name']} is editing this draft too (last at {local_time(editor['at'])}).")
 
 
 def _show_source(found: Record, as_json: bool) -> None:
@@ -47,6 +63,7 @@ def put(
         headers={"If-Match": if_match.encode()} if if_match else None,
     )
     show_done(saved, f"Saved the draft of {code}.", as_json)
+    _tell_of_editors(saved)
 
 
 @app.command()

@@ -55,6 +55,7 @@ def show(code: str, home: HomeOption = None, as_json: AsJson = False) -> None:
     found = connect(home).get(route("pipelines", code))
     if not as_json:
         found["origins"] = [origin["code"] for origin in found["origins"]]
+        found |= {inputs: list(found[inputs]) for inputs in ("variables", "files")}
     show_record(found, as_json)
 
 
@@ -88,12 +89,17 @@ def edit(
     visibility: Text = None,
     location: Text = None,
     pool: Text = None,
+    run_as: Annotated[
+        str | None, typer.Option(metavar="USER", help="Whom its children act as; '' for nobody.")
+    ] = None,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Change the settings given, and keep the rest."""
     body = given(title=title, description=description, tags=tag, type=type)
     body |= given(visibility=visibility, location=location, pool=pool)
+    if run_as is not None:
+        body["run_as"] = run_as or None
     if not body:
         raise Invalid("Nothing to change: give a setting, such as --title.")
     changed = connect(home).call("PATCH", route("pipelines", code), json=body)

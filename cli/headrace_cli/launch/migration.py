@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from headrace.accounts.first_admin import ensure_first_admin, issue_admin_token
 from headrace.accounts.tokens import authenticate
@@ -31,11 +32,10 @@ def main() -> None:
     async def find(pool: Pool) -> str:
         if token := await ensure_first_admin(pool):
             return token
-        try:
-            await authenticate(pool, saved)
-        except Unauthenticated:
-            return await issue_admin_token(pool)
-        return saved
+        with suppress(Unauthenticated):
+            if (await authenticate(pool, saved)).is_admin:
+                return saved
+        return await issue_admin_token(pool)
 
     try:
         write_private(file, _upgrade_then(find) or "")

@@ -17,8 +17,7 @@ from headrace.store.approvals import Approval, approvals_of
 from headrace.store.batch_lists import BatchFilter, ListedBatch, list_batches
 from headrace.store.batches import Batch, get_batch
 from headrace.store.database import Db
-from headrace.store.executions import get_execution
-from headrace.store.pipelines import pipeline_by_id
+from headrace.store.guarded import guarded_execution
 
 
 class BatchView(BaseModel):
@@ -72,9 +71,7 @@ async def show_batch(db: Db, batch_id: UUID) -> BatchView:
 
 async def visible_batch(db: Db, caller: Caller, batch_id: str) -> VisibleBatch:
     batch = await get_batch(db, parse_id(batch_id, "batch"))
-    execution, _ = await get_execution(db, batch.execution_id)
-    pipeline = await pipeline_by_id(db, execution.pipeline_id)
-    guarded = GuardedExecution(execution.id, pipeline, execution.origin, execution.executed_by)
+    guarded = await guarded_execution(db, batch.execution_id)
     asks = {each.role for each in (await approvals_of(db, [batch.id]))[batch.id] if each.role}
     if not may_see_batch(caller, guarded, asks):
         raise NotFound(f"There is no batch '{batch.id}'.")

@@ -1,12 +1,13 @@
 """Permissions, and the rules for what is not a pipeline. A refusal names what is missing."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from headrace.access.caller import Caller, Permission
 from headrace.access.guarded import GuardedPipeline
 from headrace.errors import Forbidden, NotFound
 from headrace.model.fields import shown
+from headrace.model.tables import Table
 
 _OVER_PIPELINES = (Permission.PIPELINE_MANAGE, Permission.LOAD_ORIGIN)
 _OVER_TABLES = (Permission.TABLE_READ, Permission.TABLE_LOAD, Permission.TABLE_MANAGE)
@@ -69,6 +70,10 @@ def require_admin(caller: Caller) -> None:
 def may_view_table(caller: Caller, code: str) -> bool:
     """Its name and columns. Its rows need `TABLE_READ`."""
     return any(holds(caller, permission, code) for permission in _OVER_TABLES)
+
+
+def viewable_tables(caller: Caller, tables: Mapping[str, Table]) -> dict[str, Table]:
+    return {code: table for code, table in tables.items() if may_view_table(caller, code)}
 
 
 def require_table(caller: Caller, code: str, permission: Permission | None = None) -> None:

@@ -1,5 +1,6 @@
 """Creating, changing and deleting users and service accounts."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -16,7 +17,7 @@ from headrace.accounts.tokens import digest_of
 from headrace.errors import Conflict, Forbidden, Invalid, NotFound, Problem, nearest
 from headrace.model.fields import Name, OneOrMany, Strict, Text, matching, shown
 from headrace.store import tokens, users
-from headrace.store.database import Db, Pool
+from headrace.store.database import Connection, Db, Pool
 from headrace.store.users import User
 
 EMAIL = r"(?=.{3,254}$)[^\x00-\x20\x7f\s@,;<>\"]+@[\w.-]+"
@@ -113,7 +114,14 @@ async def save_changes(db: Db, caller: Caller | None, old: User, new: User) -> N
     await audit.record(db, caller, f"user.{verb}", new.name, changed)
 
 
-async def edit_user(pool: Pool, caller: Caller, name: str, edit: UserEdit) -> User:
+async def edit_user(
+    pool: Pool,
+    caller: Caller,
+    name: str,
+    edit: UserEdit,
+    when_disabled: Callable[[Connection, int], Awaitable[None]],
+) -> User:
+    """`when_disabled` stops, in the same transaction, whatever acts as the user."""
     require_admin(caller)
     async with changing_accounts(pool) as connection:
         old = await get_user(connection, caller, name)
@@ -127,6 +135,8 @@ async def edit_user(pool: Pool, caller: Caller, name: str, edit: UserEdit) -> Us
         if new.disabled or ADMIN not in new.roles:
             await _keep_an_admin(connection, old)
         await save_changes(connection, caller, old, new)
+        if new.disabled:
+            await when_disabled(connection, new.id)
     return new
 
 

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from headrace.access.caller import Caller
 from headrace.access.pipelines import require_run
+from headrace.accounts import audit
 from headrace.definition.pipeline import choose_origin
 from headrace.errors import Conflict, Invalid, Problem, TooLarge
 from headrace.executions.backfills import order_for
@@ -176,5 +177,7 @@ async def request_backfill(
         await _check(connection, plans, backfill, pipeline, caller, runs)
         async with connection.transaction():
             if await backfills.add_backfill(connection, backfill, runs, once):
+                details = {"pipeline": pipeline.code, "origin": backfill.origin, "runs": len(runs)}
+                await audit.record(connection, caller, "backfill.start", backfill.id, details)
                 return backfill.id
     return await _earlier(pool, once) or backfill.id

@@ -5,7 +5,6 @@ from dataclasses import replace
 from uuid import UUID
 
 from headrace.access.caller import Caller
-from headrace.access.pipelines import require_run
 from headrace.errors import HeadraceError, NotFound
 from headrace.executions.cancel import cancel
 from headrace.executions.plans import Plans
@@ -56,7 +55,6 @@ async def _start_runs(
         if pipeline.id != backfill.pipeline_id:
             raise NotFound(f"The pipeline {backfill.pipeline} has been deleted.")
         caller = await get_caller(connection, backfill.executed_by)
-        require_run(caller, pipeline, backfill.origin)
         for run in await backfills.runs_after(connection, backfill.id, backfill.started, count):
             execution = await start(connection, plans, order_for(backfill, run, pipeline, caller))
             await backfills.set_execution(connection, backfill.id, run.number, execution)

@@ -1,45 +1,26 @@
 """Applies a manifest: all of it, or nothing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, replace
 
-from headrace.definition.pipeline import PipelineSettings
+from headrace.access.pipelines import require_create
+from headrace.access.rules import viewable_tables
 from headrace.definition.sources import diff
 from headrace.errors import Invalid, Problem
 from headrace.model.scalars import dump_spelled
 from headrace.model.tables import Table
 from headrace.pipelines import edit
+from headrace.pipelines.applied import Action, Applied, Change
 from headrace.pipelines.desk import Desk
 from headrace.pipelines.export import pipeline_document
 from headrace.pipelines.manifest import Manifest, PipelineEntry
-from headrace.pipelines.publish import add_version
+from headrace.pipelines.publish import add_version, is_current, require_rights
+from headrace.pipelines.resources import apply_connections, apply_roles, apply_tables
+from headrace.pipelines.settings import add_pipeline, changed, name_problems, store_settings
 from headrace.planning.validation import validate
 from headrace.store import pipelines, versions
 from headrace.store.pipelines import Pipeline
-from headrace.store.tables import all_tables
-from headrace.tables.define import define_table
-from headrace.triggers.editing import NewSecret
 from headrace.triggers.following import find_loop, told_loop
-
-Action = Literal["created", "updated", "unchanged"]
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    kind: str
-    code: str
-    action: Action
-    diff: str
-    version: int | None = None
-
-
-@dataclass(slots=True)
-class Applied:
-    changes: list[Change] = field(default_factory=list)
-    warnings: list[Problem] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    secrets: list[NewSecret] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,41 +30,38 @@ class ApplyOptions:
     allow_data_loss: bool = False
 
 
-async def _apply_tables(
-    desk: Desk, manifest: Manifest, options: ApplyOptions, applied: Applied
-) -> Mapping[str, Table]:
-    tables = await all_tables(desk.connection)
-    tables |= {entry.table.code.upper(): entry.table for entry in manifest.tables}
-    # In the order in which commits lock them.
-    for entry in sorted(manifest.tables, key=lambda entry: entry.table.code.upper()):
-        try:
-            async with desk.connection.transaction():
-                change = await define_table(
-                    desk.connection,
-                    entry.table,
-                    others=tables,
-                    allow_data_loss=options.allow_data_loss,
-                )
-            applied.changes.append(Change("table", entry.table.code, change.action, change.diff))
-        except Invalid as error:
-            applied.problems += entry.document.located(error.problems)
-    return tables
+@dataclass(frozen=True, slots=True)
+class _Wanted:
+    entry: PipelineEntry
+    old: Pipeline | None
+    pipeline: Pipeline
+    """With the settings that it would have. A new one has no id yet."""
+    body: str | None
+    """Its definition, unless that is the current version's."""
 
 
-def _settings(entry: PipelineEntry, old: Pipeline | None) -> PipelineSettings:
+async def _wanted(desk: Desk, entry: PipelineEntry, old: Pipeline | None) -> _Wanted:
+    """Refuses a caller who may not create or edit the pipeline."""
+    code = entry.pipeline.code
     if old is None:
-        return edit.first_settings(entry.pipeline.code, entry.pipeline)
-    return old.settings.changed_by(entry.pipeline)
+        settings = edit.first_settings(code, entry.pipeline)
+        require_create(desk.caller, code, settings)
+        pipeline = Pipeline(0, code, desk.caller.id, settings, None, None)
+    else:
+        pipeline = replace(old, settings=await changed(desk, old, entry.pipeline))
+    if entry.source is None or (old and await is_current(desk, old, entry.source)):
+        return _Wanted(entry, old, pipeline, None)
+    return _Wanted(entry, old, pipeline, dump_spelled(entry.document.value["definition"]))
 
 
 async def _check(
-    desk: Desk,
-    entry: PipelineEntry,
-    old: Pipeline | None,
-    tables: Mapping[str, Table],
-    applied: Applied,
+    desk: Desk, wanted: _Wanted, tables: Mapping[str, Table], applied: Applied
 ) -> None:
-    settings, located = _settings(entry, old), entry.document.located
+    entry, old, settings = wanted.entry, wanted.old, wanted.pipeline.settings
+    located = entry.document.located
+    if wanted.body is not None:
+        await require_rights(desk, wanted.pipeline, wanted.body)
+        tables = viewable_tables(desk.caller, tables)
     if old:
         replaced = [spec.kind for spec in entry.pipeline.given()]
         applied.problems += located(await edit.stranded_triggers(desk, old, settings, replaced))
@@ -109,24 +87,26 @@ async def _store_triggers(
             applied.problems += entry.document.located(error.problems)
 
 
-async def _store(
-    desk: Desk, entry: PipelineEntry, old: Pipeline | None, comment: str, applied: Applied
-) -> Change:
-    connection, sandbox = desk.connection, desk.sandbox
+async def _store(desk: Desk, wanted: _Wanted, comment: str, applied: Applied) -> Change:
+    connection, sandbox, entry, old = desk.connection, desk.sandbox, wanted.entry, wanted.old
+
+    async def written(pipeline: Pipeline) -> str:
+        source = await versions.current_source(connection, pipeline)
+        return await pipeline_document(connection, sandbox, desk.caller, pipeline, source)
+
+    before = await written(old) if old else ""
     pipeline = old or await pipelines.get_pipeline(connection, entry.pipeline.code)
-    settings, source = _settings(entry, old), await versions.current_source(connection, pipeline)
-    before = await pipeline_document(connection, sandbox, pipeline, source) if old else ""
-    wanted = replace(pipeline, settings=settings)
-    after = await pipeline_document(connection, sandbox, wanted, entry.source or source)
-    if before != after:
-        await edit.store_settings(desk, pipeline.id, settings)
-        if entry.source is not None:
-            body = dump_spelled(entry.document.value["definition"])
-            await add_version(desk, pipeline, entry.source, body, comment)
-        pipeline = await pipelines.get_pipeline(connection, pipeline.code)
-    if entry.pipeline.given():
-        await _store_triggers(desk, entry, pipeline, applied)
-        after = await pipeline_document(connection, sandbox, wanted, entry.source or source)
+    settings = wanted.pipeline.settings
+    if old:
+        await store_settings(desk, old, settings)
+    else:
+        await pipelines.set_conflicts(connection, pipeline.id, settings.conflicts)
+    if entry.source is not None and wanted.body is not None:
+        pipeline = replace(pipeline, settings=settings)
+        await add_version(desk, pipeline, entry.source, wanted.body, comment)
+    pipeline = await pipelines.get_pipeline(connection, pipeline.code)
+    await _store_triggers(desk, entry, pipeline, applied)
+    after = await written(pipeline)
     if before == after:
         return Change("pipeline", pipeline.code, "unchanged", "", pipeline.version)
     names = (f"{pipeline.code} (stored)", f"{pipeline.code} (manifest)")
@@ -155,28 +135,27 @@ async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applie
     connection, applied = desk.connection, Applied(problems=list(manifest.problems))
     trial = connection.transaction()
     await trial.start()
-    tables = await _apply_tables(desk, manifest, options, applied)
+    await apply_roles(desk, manifest, applied)
+    await apply_connections(desk, manifest, applied)
+    tables = await apply_tables(desk, manifest, applied, allow_data_loss=options.allow_data_loss)
     codes = [entry.pipeline.code for entry in manifest.pipelines]
     stored = await pipelines.find_pipelines(connection, codes)
-    entries = [(entry, stored.get(entry.pipeline.code.upper())) for entry in manifest.pipelines]
-    codes += await pipelines.all_codes(connection)
-    for entry, old in entries:
-        applied.problems += entry.document.located(edit.conflict_problems(entry.pipeline, codes))
-        await _check(desk, entry, old, tables, applied)
+    entries = [
+        await _wanted(desk, e, stored.get(e.pipeline.code.upper())) for e in manifest.pipelines
+    ]
+    for each in entries:
+        problems = await name_problems(desk, each.old, each.pipeline.settings, codes)
+        applied.problems += each.entry.document.located(problems)
+        await _check(desk, each, tables, applied)
     _refuse(applied.problems)
 
     # All exist before any names another in its conflicts or its `after`.
-    for entry, old in entries:
-        if old is None:
-            await pipelines.add_pipeline(
-                connection,
-                entry.pipeline.code,
-                desk.caller.id,
-                _settings(entry, old),
-                entry.source or "",
-            )
-    for entry, old in entries:
-        applied.changes.append(await _store(desk, entry, old, options.comment, applied))
+    for each in entries:
+        if each.old is None:
+            new = each.pipeline
+            await add_pipeline(desk, new.code, new.settings, each.entry.source or "")
+    for each in entries:
+        applied.changes.append(await _store(desk, each, options.comment, applied))
     _refuse(applied.problems + await _loop_problems(desk, manifest))
     await (trial.rollback() if options.dry_run else trial.commit())
     return replace(applied, secrets=[]) if options.dry_run else applied

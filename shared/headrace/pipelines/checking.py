@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+from headrace.access.rules import Touched
 from headrace.definition.documents import read_documents
+from headrace.definition.salvage import salvage
 from headrace.errors import Invalid, Problem
-from headrace.model.scalars import dump_spelled
+from headrace.jobs.catalogue import catalogue
+from headrace.model.scalars import dump_spelled, load_spelled
+from headrace.planning.plan import Plan
+from headrace.planning.touches import touched_by
 from headrace.planning.validation import Findings, Setting, validate
 
 
@@ -31,3 +36,9 @@ def check_source(source: str, setting: Setting) -> Checked:
     findings.errors = document.located([*document.problems, *findings.errors])
     findings.warnings = document.located(findings.warnings)
     return Checked(findings, dump_spelled(document.value))
+
+
+def touched_in(body: str) -> Touched:
+    """By as much of the definition as is well-formed."""
+    definition, _ = salvage(load_spelled(body))
+    return touched_by(Plan(definition, catalogue()).jobs.values())

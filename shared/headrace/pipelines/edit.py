@@ -1,50 +1,38 @@
 """Creates, changes, copies and deletes a pipeline."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import count
 
+from headrace.access.pipelines import require_create, require_owner, visible_origins
+from headrace.accounts import audit
 from headrace.definition.documents import check_size
 from headrace.definition.pipeline import PipelineSettings, origins_of
-from headrace.errors import Conflict, Invalid, Problem, nearest
+from headrace.errors import Conflict, Invalid, Problem
+from headrace.pipelines.checking import check_source
 from headrace.pipelines.desk import Desk
-from headrace.pipelines.publish import check
-from headrace.store import executions, followers, pipelines, signals, triggers, versions
+from headrace.pipelines.settings import add_pipeline, changed, name_problems, store_settings
+from headrace.store import executions, followers, pipelines, triggers, versions
 from headrace.store.pipelines import Pipeline
-
-
-def conflict_problems(settings: PipelineSettings, codes: Collection[str]) -> list[Problem]:
-    known = {code.upper() for code in codes}
-    return [
-        Problem(f"unknown pipeline {code!r}{nearest(code, codes)}", ("conflicts", at))
-        for at, code in enumerate(settings.conflicts)
-        if code.upper() not in known
-    ]
+from headrace.store.tables import all_tables
+from headrace.store.visibility import known_codes
 
 
 def first_settings(code: str, given: PipelineSettings) -> PipelineSettings:
     return PipelineSettings(title=code).changed_by(given)
 
 
-async def store_settings(desk: Desk, pipeline_id: int, settings: PipelineSettings) -> None:
-    await pipelines.set_settings(desk.connection, pipeline_id, settings)
-    await pipelines.set_conflicts(desk.connection, pipeline_id, settings.conflicts)
-    # Its pool or its conflicts may no longer hold an execution back.
-    await signals.send(desk.connection, (signals.SCHEDULER, [signals.FREED]))
-
-
 async def create(desk: Desk, code: str, given: PipelineSettings, source: str | None) -> None:
     """A new pipeline has a draft, and no version."""
-    connection = desk.connection
+    connection, settings = desk.connection, first_settings(code, given)
+    require_create(desk.caller, code, settings)
     if existing := await pipelines.find_pipelines(connection, [code]):
         taken = existing[code.upper()].code
         raise Conflict(f"There is already a pipeline {taken}; choose another code.")
-    if problems := conflict_problems(given, [*await pipelines.all_codes(connection), code]):
+    if problems := await name_problems(desk, None, settings, [code]):
         raise Invalid.of(problems)
     source = pipelines.FIRST_DRAFT if source is None else source
     check_size(source, desk.limits)
-    settings = first_settings(code, given)
-    pipeline_id = await pipelines.add_pipeline(connection, code, desk.caller.id, settings, source)
+    pipeline_id = await add_pipeline(desk, code, settings, source)
     await pipelines.set_conflicts(connection, pipeline_id, settings.conflicts)
 
 
@@ -54,7 +42,8 @@ async def misfits(desk: Desk, pipeline: Pipeline, settings: PipelineSettings) ->
     source = await versions.current_source(desk.connection, pipeline)
     if source is None or (old.origins, old.type) == (settings.origins, settings.type):
         return []
-    findings = (await check(desk, replace(pipeline, settings=settings), source)).findings
+    setting = desk.setting(pipeline.code, settings, await all_tables(desk.connection))
+    findings = (await desk.sandbox.call(check_source, source, setting)).findings
     path = ("origins",) if old.type == settings.type else ("type",)
     return findings.origin_errors + [
         Problem(f"version {pipeline.version} would break on its line {p.line}: {p.message}", path)
@@ -82,12 +71,12 @@ async def stranded_triggers(
 
 
 async def change(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> None:
-    settings = pipeline.settings.changed_by(edit)
-    problems = conflict_problems(settings, await pipelines.all_codes(desk.connection))
+    settings = await changed(desk, pipeline, edit)
+    problems = await name_problems(desk, pipeline, settings)
     problems += await stranded_triggers(desk, pipeline, settings)
     if problems := problems + await misfits(desk, pipeline, settings):
         raise Invalid.of(problems)
-    await store_settings(desk, pipeline.id, settings)
+    await store_settings(desk, pipeline, settings)
 
 
 async def free_code(desk: Desk, wanted: str) -> str:
@@ -98,15 +87,19 @@ async def free_code(desk: Desk, wanted: str) -> str:
 
 
 async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | None) -> str:
-    """The copy is the caller's private draft of the current version, without triggers."""
+    """The caller's private draft of the current version, with only what they may run."""
     code = code or await free_code(desk, f"{original.code[:25]}_COPY")
     old = original.settings
+    rivals = (await pipelines.find_pipelines(desk.connection, old.conflicts)).values()
+    conflicts = sorted(rival.code for rival in rivals if visible_origins(desk.caller, rival))
     changes = {
         "title": title or f"Copy of {old.title}"[:200],
         "visibility": "private",
-        "conflicts": [code if other == original.code else other for other in old.conflicts],
+        "conflicts": [code if other == original.code else other for other in conflicts],
         # Jobs may name the default origin, which has the original's code.
-        "origins": list(original.origins),
+        "origins": visible_origins(desk.caller, original),
+        "notify": [],
+        "run_as": None,
     }
     source = await versions.current_source(desk.connection, original)
     source = source or (await pipelines.get_draft(desk.connection, original.id)).source
@@ -116,11 +109,13 @@ async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | No
 
 async def delete(desk: Desk, pipeline: Pipeline) -> None:
     """Its executions and batches stay, so that loaded rows can be traced. Its code is freed."""
+    require_owner(desk.caller, pipeline)
     followed = await followers.followed_by_each(desk.connection)
     if others := [code for code in followed if pipeline.code in followed[code]]:
+        named = ", ".join(sorted(await known_codes(desk.connection, desk.caller, others)))
         raise Conflict(
-            f"The pipeline {pipeline.code} is named in the `after` of {', '.join(others)}; "
-            "take it out there, then delete it."
+            f"The pipeline {pipeline.code} is named in the `after` of "
+            f"{named or 'a pipeline that you may not view'}; take it out there, then delete it."
         )
     # First, so that what a trigger is starting at this moment is counted.
     await triggers.delete_triggers_of(desk.connection, pipeline.id)
@@ -130,3 +125,4 @@ async def delete(desk: Desk, pipeline: Pipeline) -> None:
             "cancel them or wait for them, then delete it."
         )
     await pipelines.mark_deleted(desk.connection, pipeline.id)
+    await audit.record(desk.connection, desk.caller, "pipeline.delete", pipeline.code)

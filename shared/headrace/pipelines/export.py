@@ -3,36 +3,43 @@
 from collections.abc import Mapping
 from typing import Any
 
+from headrace.access.caller import Caller
+from headrace.access.rules import viewable_tables
 from headrace.definition.documents import normal_text
 from headrace.definition.sources import to_yaml, under_key
 from headrace.executions.plans import Plans
 from headrace.model.tables import Table
+from headrace.pipelines.settings import as_seen
 from headrace.planning.plan import Plan
 from headrace.sandbox.pool import Sandbox
-from headrace.store import pipelines, triggers, versions
+from headrace.store import pipelines, versions
 from headrace.store.database import Db
 from headrace.store.pipelines import Pipeline
 from headrace.store.tables import all_tables
+from headrace.store.visibility import known_codes
+from headrace.triggers.rights import visible_triggers
 
 
-async def _trigger_lists(db: Db, pipeline: Pipeline) -> dict[str, list[Any]]:
+async def _trigger_lists(db: Db, caller: Caller, pipeline: Pipeline) -> dict[str, list[Any]]:
     # The default origin follows the code, which may be changed in the manifest.
     implied = set() if pipeline.settings.origins else {"origin"}
     lists: dict[str, list[Any]] = {}
-    for trigger in await triggers.triggers_of(db, pipeline.id):
+    for trigger in await visible_triggers(db, caller, pipeline):
         written = trigger.spec.model_dump(mode="json", exclude_defaults=True, exclude=implied)
         lists.setdefault(trigger.spec.key, []).append(written)
     return lists
 
 
 async def pipeline_document(
-    db: Db, sandbox: Sandbox, pipeline: Pipeline, source: str | None
+    db: Db, sandbox: Sandbox, caller: Caller, pipeline: Pipeline, source: str | None
 ) -> str:
-    settings = pipeline.settings
+    """As the caller may see it."""
+    known = await known_codes(db, caller, pipeline.settings.conflicts)
+    settings = as_seen(caller, pipeline, known)
     written = settings.model_dump(mode="json", exclude_defaults=True)
     if settings.conflicts:
         written["conflicts"] = sorted({other.upper() for other in settings.conflicts})
-    written |= await _trigger_lists(db, pipeline)
+    written |= await _trigger_lists(db, caller, pipeline)
     head = await sandbox.call(to_yaml, {"kind": "pipeline", "code": pipeline.code, **written})
     return head if source is None else head + under_key("definition", normal_text(source))
 
@@ -55,14 +62,17 @@ def _tables_of(plan: Plan, tables: Mapping[str, Table]) -> list[Table]:
 
 
 async def export(
-    db: Db, plans: Plans, sandbox: Sandbox, pipeline: Pipeline, *, with_tables: bool
+    db: Db, plans: Plans, sandbox: Sandbox, caller: Caller, pipeline: Pipeline, *, with_tables: bool
 ) -> str:
     """With its current version, or its draft if it has no version."""
     source = await versions.current_source(db, pipeline)
     source = source or (await pipelines.get_draft(db, pipeline.id)).source
     documents = []
     if with_tables and pipeline.version_id:
-        for table in _tables_of(await plans.get(db, pipeline.version_id), await all_tables(db)):
+        tables = viewable_tables(caller, await all_tables(db))
+        for table in _tables_of(await plans.get(db, pipeline.version_id), tables):
             written = table.model_dump(mode="json", exclude_defaults=True)
             documents.append(to_yaml({"kind": "table", **written}))
-    return "---\n".join([*documents, await pipeline_document(db, sandbox, pipeline, source)])
+    return "---\n".join(
+        [*documents, await pipeline_document(db, sandbox, caller, pipeline, source)]
+    )

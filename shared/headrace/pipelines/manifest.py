@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from headrace.access.roles import RoleDocument
+from headrace.definition.connection import ConnectionDocument
 from headrace.definition.documents import Document, normal_text, read_documents
 from headrace.definition.pipeline import Origin, PipelineSettings
 from headrace.definition.salvage import valid_part
@@ -24,7 +26,12 @@ class PipelineDocument(TriggerLists, PipelineSettings):
     definition: Any = None
 
 
-KINDS: dict[str, type[Strict]] = {"pipeline": PipelineDocument, "table": Table}
+KINDS: dict[str, type[Strict]] = {
+    "pipeline": PipelineDocument,
+    "table": Table,
+    "role": RoleDocument,
+    "connection": ConnectionDocument,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +53,8 @@ class PipelineEntry:
 class Manifest:
     tables: list[TableEntry] = field(default_factory=list)
     pipelines: list[PipelineEntry] = field(default_factory=list)
+    roles: list[tuple[Document, RoleDocument]] = field(default_factory=list)
+    connections: list[tuple[Document, ConnectionDocument]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -64,6 +73,10 @@ def _add(manifest: Manifest, text: str, document: Document) -> None:
     match kind.lower():
         case "table":
             manifest.tables.append(TableEntry(document, parse(Table, written)))
+        case "role":
+            manifest.roles.append((document, parse(RoleDocument, written)))
+        case "connection":
+            manifest.connections.append((document, parse(ConnectionDocument, written)))
         case "pipeline":
             try:
                 pipeline = parse(PipelineDocument, written)
@@ -79,12 +92,12 @@ def _add(manifest: Manifest, text: str, document: Document) -> None:
             raise Invalid.of([Problem(fault + nearest(kind, KINDS), ("kind",))])
 
 
-def _refuse_repeats(noun: str, codes: list[tuple[Document, str]]) -> None:
+def _refuse_repeats(noun: str, codes: list[tuple[Document, str]], key: str = "code") -> None:
     first: dict[str, Document] = {}
     for document, code in codes:
         if (other := first.setdefault(code.upper(), document)) is not document:
             message = f"the {noun} {code} also stands on line {other.lines[()]}"
-            document.problems.append(Problem(message, ("code",)))
+            document.problems.append(Problem(message, (key,)))
 
 
 def read_manifest(text: str, settings: Settings) -> Manifest:
@@ -101,6 +114,10 @@ def read_manifest(text: str, settings: Settings) -> Manifest:
             document.problems += error.problems
     _refuse_repeats("table", [(entry.document, entry.table.code) for entry in manifest.tables])
     _refuse_repeats("pipeline", [(e.document, e.pipeline.code) for e in manifest.pipelines])
+    _refuse_repeats("role", [(document, role.name) for document, role in manifest.roles], "name")
+    _refuse_repeats(
+        "connection", [(document, each.code) for document, each in manifest.connections]
+    )
     for document in documents:
         manifest.problems += document.located(document.problems)
     return manifest

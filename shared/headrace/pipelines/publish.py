@@ -1,10 +1,14 @@
 """Drafts, and how one becomes a version."""
 
+from headrace.access.rules import require_touch, viewable_tables
+from headrace.accounts import audit
 from headrace.definition.documents import check_size, normal_text
 from headrace.errors import Invalid, Stale
-from headrace.pipelines.checking import Checked, check_source
+from headrace.pipelines.checking import Checked, check_source, touched_in
 from headrace.pipelines.desk import Desk
+from headrace.pipelines.settings import store_settings
 from headrace.store import pipelines, versions
+from headrace.store.draft_editors import forget_editor
 from headrace.store.pipelines import Draft, Pipeline
 from headrace.store.tables import all_tables
 
@@ -29,11 +33,33 @@ async def save_draft(desk: Desk, pipeline: Pipeline, source: str) -> None:
     """A draft need not be valid."""
     check_size(source, desk.limits)
     await pipelines.set_draft(desk.connection, pipeline.id, source, desk.caller.id)
+    await audit.record(desk.connection, desk.caller, "draft.save", pipeline.code)
 
 
 async def check(desk: Desk, pipeline: Pipeline, source: str) -> Checked:
-    setting = desk.setting(pipeline.code, pipeline.settings, await all_tables(desk.connection))
+    tables = viewable_tables(desk.caller, await all_tables(desk.connection))
+    setting = desk.setting(pipeline.code, pipeline.settings, tables)
     return await desk.sandbox.call(check_source, normal_text(source), setting)
+
+
+async def require_rights(desk: Desk, pipeline: Pipeline, body: str) -> None:
+    """Call it before errors are told, to which a hidden table is a missing one."""
+    if body and not desk.caller.is_admin:
+        require_touch(desk.caller, pipeline, await desk.sandbox.call(touched_in, body))
+
+
+async def accepted(desk: Desk, pipeline: Pipeline, source: str) -> str:
+    """The body of a valid definition that the caller may publish or test."""
+    checked = await check(desk, pipeline, source)
+    await require_rights(desk, pipeline, checked.body)
+    if errors := [*checked.findings.errors, *checked.findings.origin_errors]:
+        raise Invalid.of(errors)
+    return checked.body
+
+
+async def is_current(desk: Desk, pipeline: Pipeline, source: str) -> bool:
+    current = await versions.current_source(desk.connection, pipeline)
+    return current is not None and current.strip() == source.strip()
 
 
 async def add_version(desk: Desk, pipeline: Pipeline, source: str, body: str, comment: str) -> int:
@@ -41,20 +67,21 @@ async def add_version(desk: Desk, pipeline: Pipeline, source: str, body: str, co
 
     The draft follows, unless it holds work that has never been published.
     """
-    connection = desk.connection
-    current = await versions.current_source(connection, pipeline)
-    if pipeline.version and current is not None and current.strip() == source.strip():
+    connection, caller = desk.connection, desk.caller
+    if pipeline.settings.run_as and not caller.is_admin:
+        await store_settings(desk, pipeline, pipeline.settings.model_copy(update={"run_as": None}))
+    await forget_editor(connection, pipeline.id, caller.id)
+    if pipeline.version and await is_current(desk, pipeline, source):
         return pipeline.version
     draft = await pipelines.get_draft(connection, pipeline.id)
     if draft.published or draft.source == pipelines.FIRST_DRAFT:
         await pipelines.set_draft(connection, pipeline.id, source, desk.caller.id)
-    return await versions.add_version(
-        connection, pipeline.id, source, body, comment, desk.caller.id
-    )
+    number = await versions.add_version(connection, pipeline.id, source, body, comment, caller.id)
+    details = {"version": number, "comment": comment}
+    await audit.record(connection, caller, "pipeline.publish", pipeline.code, details)
+    return number
 
 
 async def publish(desk: Desk, pipeline: Pipeline, source: str, comment: str) -> int:
-    checked = await check(desk, pipeline, source)
-    if errors := [*checked.findings.errors, *checked.findings.origin_errors]:
-        raise Invalid.of(errors)
-    return await add_version(desk, pipeline, source, checked.body, comment)
+    body = await accepted(desk, pipeline, source)
+    return await add_version(desk, pipeline, source, body, comment)

@@ -1,8 +1,7 @@
 """Makes a draft ready for a test."""
 
-from headrace.errors import Invalid
 from headrace.pipelines.desk import Desk
-from headrace.pipelines.publish import check
+from headrace.pipelines.publish import accepted
 from headrace.store import pipelines, versions
 from headrace.store.pipelines import Pipeline
 
@@ -10,9 +9,5 @@ from headrace.store.pipelines import Pipeline
 async def keep_for_test(desk: Desk, pipeline: Pipeline) -> int:
     """Check the draft as a publish would, and fix it as it is now. Gives the id of that version."""
     source = (await pipelines.get_draft(desk.connection, pipeline.id)).source
-    checked = await check(desk, pipeline, source)
-    if errors := [*checked.findings.errors, *checked.findings.origin_errors]:
-        raise Invalid.of(errors)
-    return await versions.keep_tested(
-        desk.connection, pipeline.id, source, checked.body, desk.caller.id
-    )
+    body = await accepted(desk, pipeline, source)
+    return await versions.keep_tested(desk.connection, pipeline.id, source, body, desk.caller.id)

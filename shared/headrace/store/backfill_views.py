@@ -11,6 +11,7 @@ from headrace.store.built import fetch
 from headrace.store.database import Db
 from headrace.store.schema.backfills import backfills
 from headrace.store.schema.pipelines import pipelines
+from headrace.store.visibility import visible_executions
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +35,7 @@ async def find_backfills(
     query = query.where(*(column == value for column, value in exact.items() if value is not None))
     if not caller.is_admin:
         query = query.where(or_(b.executed_by == caller.id, p.owner_id == caller.id))
+        query = query.where(visible_executions(caller, backfills))
     if before:
         query = query.where(b.id < before)
     return [row[0] for row in await fetch(db, query)]

@@ -6,13 +6,29 @@ from uuid import UUID
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import array
 
+from headrace.access.caller import Caller
+from headrace.model.approvals import Decision
 from headrace.model.batches import BatchStatus
 from headrace.store import built
 from headrace.store.batches import Batch
 from headrace.store.database import Db
+from headrace.store.schema.approvals import approvals
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
 from headrace.store.schema.tables import batches
+from headrace.store.visibility import Condition, visible_executions
+
+_NOT_A_STARTER = """
+    NOT EXISTS (
+        WITH RECURSIVE line AS (
+            SELECT e.executed_by, e.parent_id, e.repeats FROM executions e
+            WHERE e.id = batches.execution_id
+            UNION
+            SELECT e.executed_by, e.parent_id, e.repeats
+            FROM line JOIN executions e ON e.id IN (line.parent_id, line.repeats)
+        ) SELECT FROM line WHERE line.executed_by = :user_id
+    )
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +39,9 @@ class BatchFilter:
     origin: str | None = None
     execution_id: UUID | None = None
     status: BatchStatus | None = None
+    seen_by: Caller | None = None
+    waiting_for: Caller | None = None
+    """They may approve its open step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +49,27 @@ class ListedBatch:
     batch: Batch
     pipeline: str
     rolled_back_by: UUID | None
+
+
+def _visible(caller: Caller) -> Condition:
+    """`may_see_batch`."""
+    a = approvals.c
+    asks = sa.exists().where(a.batch_id == batches.c.id, a.role.in_(caller.roles))
+    return sa.or_(visible_executions(caller), asks)
+
+
+def _waiting(caller: Caller) -> Condition:
+    """The rule of `executions.approval`: nobody approves for a role what they have started."""
+    a = approvals.c
+    holds_role = a.role.is_not(None) if caller.is_admin else a.role.in_(caller.roles)
+    may_answer = sa.or_(
+        sa.and_(a.role.is_(None), executions.c.executed_by == caller.id),
+        sa.and_(holds_role, sa.text(_NOT_A_STARTER).bindparams(user_id=caller.id)),
+    )
+    is_open = (a.asked_at.is_not(None), a.decision == Decision.PENDING.value)
+    in_time = sa.or_(a.expires_at.is_(None), a.expires_at > sa.func.now())
+    step = sa.exists().where(a.batch_id == batches.c.id, *is_open, in_time, may_answer)
+    return step.correlate_except(approvals)
 
 
 async def list_batches(
@@ -58,6 +98,10 @@ async def list_batches(
         (sa.func.upper(pipelines.c.code), wanted.pipeline and wanted.pipeline.upper()),
     ]
     query = query.where(*(column == value for column, value in equalities if value is not None))
+    if wanted.seen_by:
+        query = query.where(_visible(wanted.seen_by))
+    if wanted.waiting_for:
+        query = query.where(_waiting(wanted.waiting_for))
     if wanted.table is not None:
         codes = sa.cast(array([wanted.table.upper()]), batches.c.codes.type)
         query = query.where(batches.c.codes.bool_op("@>")(codes))

@@ -1,27 +1,28 @@
 """Lists of pipelines, each with its last run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from asyncpg import Record
-from sqlalchemy import ColumnElement, Text, func, literal, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, FromClause, Text, func, literal, or_, select, true, tuple_
 
+from headrace.access.caller import Caller
 from headrace.model.states import Status
 from headrace.store.built import fetch
 from headrace.store.database import Db
 from headrace.store.schema.accounts import users
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
+from headrace.store.visibility import viewable_pipelines, visible_executions
 
-_LAST = (
-    select(executions)
-    .where(executions.c.pipeline_id == pipelines.c.id)
-    .order_by(executions.c.id.desc())
-    .limit(1)
-    .lateral("last")
-)
-_DURATION = func.date_part("epoch", _LAST.c.finished_at - _LAST.c.started_at)
+
+def _last_run(caller: Caller) -> FromClause:
+    """The last that the caller may see."""
+    e = executions.c
+    duration = func.date_part("epoch", e.finished_at - e.started_at).label("duration")
+    query = select(executions, duration).where(e.pipeline_id == pipelines.c.id)
+    return query.where(visible_executions(caller)).order_by(e.id.desc()).limit(1).lateral("last")
 
 
 def _sortable(number: ColumnElement[Any]) -> ColumnElement[str]:
@@ -29,14 +30,14 @@ def _sortable(number: ColumnElement[Any]) -> ColumnElement[str]:
     return func.to_char(number, "FM000000000000.000000")
 
 
-SORTS: dict[str, ColumnElement[Any]] = {
-    "code": func.upper(pipelines.c.code),
-    "title": func.lower(pipelines.c.title),
-    "created_at": _sortable(func.date_part("epoch", pipelines.c.created_at)),
-    "updated_at": _sortable(func.date_part("epoch", pipelines.c.updated_at)),
-    "last_run": _sortable(func.date_part("epoch", _LAST.c.created_at)),
-    "last_duration": _sortable(_DURATION),
-    "last_status": _LAST.c.status,
+SORTS: dict[str, Callable[[FromClause], ColumnElement[Any]]] = {
+    "code": lambda last: func.upper(pipelines.c.code),
+    "title": lambda last: func.lower(pipelines.c.title),
+    "created_at": lambda last: _sortable(func.date_part("epoch", pipelines.c.created_at)),
+    "updated_at": lambda last: _sortable(func.date_part("epoch", pipelines.c.updated_at)),
+    "last_run": lambda last: _sortable(func.date_part("epoch", last.c.created_at)),
+    "last_duration": lambda last: _sortable(last.c.duration),
+    "last_status": lambda last: last.c.status,
 }
 
 
@@ -52,7 +53,7 @@ class PipelineFilter:
     last_status: Status | None = None
 
 
-def _conditions(wanted: PipelineFilter) -> list[ColumnElement[bool]]:
+def _conditions(wanted: PipelineFilter, last: FromClause) -> list[ColumnElement[bool]]:
     p = pipelines.c
     exact = {
         func.upper(p.code): wanted.code and wanted.code.upper(),
@@ -60,7 +61,7 @@ def _conditions(wanted: PipelineFilter) -> list[ColumnElement[bool]]:
         p.visibility: wanted.visibility,
         p.location: wanted.location,
         users.c.name: wanted.owner,
-        _LAST.c.status: wanted.last_status,
+        last.c.status: wanted.last_status,
     }
     conditions = [column == value for column, value in exact.items() if value is not None]
     if wanted.text:
@@ -71,23 +72,27 @@ def _conditions(wanted: PipelineFilter) -> list[ColumnElement[bool]]:
 
 
 async def list_pipelines(
-    db: Db, wanted: PipelineFilter, sort: str, after: tuple[str, str] | None, limit: int
+    db: Db,
+    caller: Caller,
+    wanted: PipelineFilter,
+    sort: str,
+    after: tuple[str, str] | None,
+    limit: int,
 ) -> list[Record]:
     """`sort` is a key of `SORTS`, after a `-` for descending. A row's key is `sort_key`, `code`."""
-    descending = sort.startswith("-")
-    keys = (func.coalesce(SORTS[sort.removeprefix("-")], ""), pipelines.c.code)
+    descending, last = sort.startswith("-"), _last_run(caller)
+    keys = (func.coalesce(SORTS[sort.removeprefix("-")](last), ""), pipelines.c.code)
     query = (
         select(
             *pipelines.c["code", "created_at", "updated_at"],
             users.c.name.label("owner"),
             keys[0].label("sort_key"),
-            _DURATION.label("duration"),
-            *_LAST.c["id", "origin", "status", "started_at", "finished_at"],
+            *last.c["id", "origin", "status", "started_at", "finished_at", "duration"],
         )
         .select_from(
-            pipelines.join(users, users.c.id == pipelines.c.owner_id).outerjoin(_LAST, true())
+            pipelines.join(users, users.c.id == pipelines.c.owner_id).outerjoin(last, true())
         )
-        .where(*_conditions(wanted))
+        .where(viewable_pipelines(caller), *_conditions(wanted, last))
         .order_by(*(key.desc() if descending else key for key in keys))
         .limit(limit)
     )

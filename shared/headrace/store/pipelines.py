@@ -133,10 +133,6 @@ async def set_settings(db: Db, pipeline_id: int, settings: PipelineSettings) -> 
     )
 
 
-async def clear_run_as(db: Db, pipeline_id: int) -> None:
-    await db.execute("UPDATE pipelines SET run_as_id = NULL WHERE id = $1", pipeline_id)
-
-
 async def set_conflicts(connection: Connection, pipeline_id: int, codes: Sequence[str]) -> None:
     await connection.execute("DELETE FROM conflicts WHERE pipeline_id = $1", pipeline_id)
     await connection.execute(

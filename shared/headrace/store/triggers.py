@@ -53,18 +53,14 @@ async def triggers_of(db: Db, pipeline_id: int) -> list[Trigger[TriggerSpec]]:
     return [trigger_of(row) for row in await db.fetch(query, pipeline_id)]
 
 
-async def list_triggers(
-    db: Db, kind: type[S], pipeline_id: int | None, after: int | None, limit: int
-) -> list[Trigger[S]]:
-    """Oldest first; of all pipelines, unless one is given."""
-    rows = await db.fetch(
-        SELECT
-        + """
-        WHERE t.kind = $1 AND ($2::bigint IS NULL OR t.pipeline_id = $2) AND t.id > $3
-        ORDER BY t.id LIMIT $4
-        """,
-        *(kind.kind, pipeline_id, after or 0, limit),
-    )
+async def triggers_by_id(db: Db, ids: Collection[int]) -> list[Trigger[Any]]:
+    """Oldest first."""
+    rows = await db.fetch(SELECT + "WHERE t.id = ANY ($1) ORDER BY t.id", list(ids))
+    return [trigger_of(row) for row in rows]
+
+
+async def acting_as(db: Db, user_id: int) -> list[Trigger[Any]]:
+    rows = await db.fetch(SELECT + "WHERE t.edited_by = $1 ORDER BY t.id", user_id)
     return [trigger_of(row) for row in rows]
 
 
@@ -74,9 +70,13 @@ async def find_trigger(db: Db, pipeline: Pipeline, kind: type[S], name: str) -> 
     return trigger_of(row) if row else None
 
 
+def no_trigger(pipeline: Pipeline, kind: type[TriggerSpec], name: str) -> NotFound:
+    return NotFound(f"The pipeline {pipeline.code} has no {kind.noun} {shown(name)}.")
+
+
 async def get_trigger(db: Db, pipeline: Pipeline, kind: type[S], name: str) -> Trigger[S]:
     if (trigger := await find_trigger(db, pipeline, kind, name)) is None:
-        raise NotFound(f"The pipeline {pipeline.code} has no {kind.noun} {shown(name)}.")
+        raise no_trigger(pipeline, kind, name)
     return trigger
 
 

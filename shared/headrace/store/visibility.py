@@ -1,6 +1,7 @@
 """The rules of `access.pipelines` as conditions for lists. A test holds the two together."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import (
@@ -29,6 +30,7 @@ from headrace.store.built import fetch
 from headrace.store.database import Db
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
+from headrace.store.schema.triggers import triggers
 
 Condition = ColumnElement[bool]
 
@@ -92,6 +94,27 @@ def visible_executions(caller: Caller, of: FromClause = executions) -> Condition
         tuple_(own.c.id, _folded(of.c.origin)).in_(open_origins),
     )
     return exists().where(own.c.id == of.c.pipeline_id, may_see).correlate_except(own)
+
+
+async def known_codes(db: Db, caller: Caller, among: Collection[str] | None = None) -> list[str]:
+    """Of the pipelines that the caller may view or run. No answer names any other to them."""
+    known = or_(viewable_pipelines(caller), runnable_pipelines(caller))
+    query = select(pipelines.c.code).where(pipelines.c.deleted_at.is_(None), known)
+    if among is not None:
+        if not among:
+            return []
+        listed = literal([folded(code) for code in among], ARRAY(Text))
+        query = query.where(func.upper(pipelines.c.code) == any_(listed))
+    return [row[0] for row in await fetch(db, query)]
+
+
+async def visible_schedules(db: Db, caller: Caller, after: int | None, limit: int) -> list[int]:
+    """The ids, oldest first, of those whose executions the caller may see."""
+    t = triggers.c
+    origin = t.spec["origin"].as_string().label("origin")
+    each = select(t.id, t.pipeline_id, origin).where(t.kind == "schedule").subquery()
+    query = select(each.c.id).where(each.c.id > (after or 0), visible_executions(caller, each))
+    return [row[0] for row in await fetch(db, query.order_by(each.c.id).limit(limit))]
 
 
 async def runnable_codes(db: Db, caller: Caller, first: str, limit: int) -> list[str]:

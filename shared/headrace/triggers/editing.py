@@ -7,11 +7,13 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from headrace.access.caller import Caller
+from headrace.access.pipelines import require_run
 from headrace.access.sealing import Keyring
+from headrace.accounts import audit
 from headrace.definition.pipeline import choose_origin
 from headrace.definition.timing import next_tick, timing_of, timing_problems
 from headrace.definition.triggers import After, Schedule, Times, TriggerSpec, Webhook
-from headrace.errors import Invalid, Problem, nearest
+from headrace.errors import Conflict, Invalid, Problem, nearest
 from headrace.executions.plans import Plans
 from headrace.model.fields import parse
 from headrace.model.reports import now
@@ -20,9 +22,11 @@ from headrace.store import followers, pipelines, schedules, signals, triggers
 from headrace.store.database import Connection
 from headrace.store.pipelines import Pipeline
 from headrace.store.triggers import S, Trigger
+from headrace.store.visibility import known_codes
 from headrace.triggers.checks import trigger_problems
 from headrace.triggers.firing import order_for
 from headrace.triggers.following import find_loop, told_loop
+from headrace.triggers.rights import visible_triggers
 from headrace.triggers.signatures import new_secret
 
 _ONE_OF = ("cron", "every", "at")
@@ -48,6 +52,10 @@ def _same_times(one: Times, other: Times) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in Times.model_fields)
 
 
+def _only_pauses(old: TriggerSpec, new: TriggerSpec) -> bool:
+    return dict(old) | {"paused": True} == dict(new)
+
+
 def _first_tick(schedule: Schedule) -> datetime:
     start = now()
     if tick := next_tick(timing_of(schedule, start), start):
@@ -66,19 +74,24 @@ class TriggerEditor:
 
     async def _spelled(self, rule: After) -> list[str]:
         """The codes of those that it follows, as they spell them."""
-        found = await pipelines.find_pipelines(self.connection, rule.pipelines)
-        if unknown := [code for code in rule.pipelines if code.upper() not in found]:
-            codes = await pipelines.all_codes(self.connection)
+        codes = await known_codes(self.connection, self.caller)
+        known = {code.upper() for code in codes}
+        if unknown := [code for code in rule.pipelines if code.upper() not in known]:
             faults = (f"unknown pipeline {code!r}{nearest(code, codes)}" for code in unknown)
             raise Invalid.of([Problem(fault, ("pipelines",)) for fault in faults])
+        found = await pipelines.find_pipelines(self.connection, rule.pipelines)
+        for followed in found.values():
+            require_run(self.caller, followed, None)
         return sorted(pipeline.code for pipeline in found.values())
 
     async def _completed(self, spec: S, old: Trigger[S] | None) -> S:
         """With its origin spelled out, so that it keeps that one when the pipeline gets another."""
-        filled: dict[str, Any] = {"origin": choose_origin(self.pipeline.origins, spec.origin).code}
+        origins = require_run(self.caller, self.pipeline, spec.origin)
+        filled: dict[str, Any] = {"origin": choose_origin(origins, spec.origin).code}
         if old and "paused" not in spec.model_fields_set:
             filled["paused"] = old.spec.paused
-        if isinstance(spec, After):
+        # An owner can pause a rule that follows what is hidden from them.
+        if isinstance(spec, After) and not (old and _only_pauses(old.spec, spec)):
             filled["pipelines"] = await self._spelled(spec)
         return spec.model_copy(update=filled)
 
@@ -92,6 +105,11 @@ class TriggerEditor:
         secret = new_secret()
         shown = NewSecret(self.pipeline.code, name, hook_id, secret.decode())
         return shown, Keyring(self.settings).seal(secret)
+
+    async def _record(self, verb: str, spec: TriggerSpec) -> None:
+        details = {"name": spec.name, "origin": spec.origin, "paused": spec.paused}
+        action = f"{spec.kind}.{verb}"
+        await audit.record(self.connection, self.caller, action, self.pipeline.code, details)
 
     async def _add(self, spec: TriggerSpec) -> NewSecret | None:
         connection, row = self.connection, (self.pipeline.id, spec, self.caller.id)
@@ -131,8 +149,15 @@ class TriggerEditor:
         if old and dict(old.spec) == dict(spec):
             return None
         # One that has stopped fitting its pipeline can still be paused.
-        if not (old and dict(old.spec) | {"paused": True} == dict(spec)):
+        if not (old and _only_pauses(old.spec, spec)):
             await self._check(spec)
+        taken = await triggers.find_trigger(self.connection, self.pipeline, type(spec), spec.name)
+        if taken and not (old and old.id == taken.id):
+            raise Conflict(
+                f"The pipeline {self.pipeline.code} already has the {spec.noun} {taken.spec.name}; "
+                "change that one, or choose another name."
+            )
+        await self._record("update" if old else "create", spec)
         if old is None:
             return await self._add(spec)
         await self._change(old, spec)
@@ -152,7 +177,7 @@ class TriggerEditor:
 
     async def replace_all(self, kind: type[S], specs: Sequence[S]) -> list[NewSecret]:
         """Each keeps what the old one of its name had. Loops are left for the caller to find."""
-        stored: list[Trigger[Any]] = await triggers.triggers_of(self.connection, self.pipeline.id)
+        stored = await visible_triggers(self.connection, self.caller, self.pipeline)
         old = {each.spec.name.lower(): each for each in stored if isinstance(each.spec, kind)}
         secrets, problems = [], []
         for at, spec in enumerate(specs):
@@ -160,14 +185,20 @@ class TriggerEditor:
                 secrets.append(await self._store(spec, old.pop(spec.name.lower(), None)))
             except Invalid as error:
                 problems += [problem.under(kind.key, at) for problem in error.problems]
-        await triggers.delete_triggers(self.connection, [each.id for each in old.values()])
+        await self.delete(list(old.values()))
         if problems:
             raise Invalid.of(problems)
         await self._wake(kind)
         return list(filter(None, secrets))
 
+    async def delete(self, doomed: Sequence[Trigger[Any]]) -> None:
+        await triggers.delete_triggers(self.connection, [each.id for each in doomed])
+        for each in doomed:
+            await self._record("delete", each.spec)
+
     async def rotate(self, hook: Trigger[Webhook], overlap_seconds: float) -> NewSecret:
         assert hook.hook_id
+        await self._record("rotate", hook.spec)
         new, sealed = self._new_secret(hook.spec.name, hook.hook_id)
         await triggers.rotate_secret(
             self.connection, hook.id, sealed, overlap_seconds, self.caller.id

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from headrace.access.caller import Caller
+from headrace.accounts import audit
 from headrace.definition.triggers import TriggerSpec
 from headrace.errors import Conflict, HeadraceError, Unauthenticated
 from headrace.executions import notices
 from headrace.executions.plans import Plans
 from headrace.executions.start import ExecutionRequest, Order, start
 from headrace.logs import log
-from headrace.store import firings, triggers
+from headrace.store import firings, schedules, triggers
 from headrace.store.database import LOST_RACES, OUTAGES, Connection
 from headrace.store.executions import Once
 from headrace.store.firings import Firing
@@ -28,6 +29,13 @@ def order_for(pipeline: Pipeline, spec: TriggerSpec, caller: Caller) -> Order:
         trigger=spec.kind,
         trigger_data={"name": spec.name},
         written_variables=spec.variables,
+    )
+
+
+def _disabled(trigger: Trigger[TriggerSpec]) -> str:
+    return (
+        f"It acts as its last editor, {trigger.editor}, who is disabled. "
+        "Resume it, and it will act as you."
     )
 
 
@@ -48,7 +56,7 @@ class Starter:
             self._pipelines[code] = await get_pipeline(self.connection, code)
         return self._pipelines[code]
 
-    async def _editor_of(self, trigger: Trigger[TriggerSpec]) -> Caller:
+    async def editor_of(self, trigger: Trigger[TriggerSpec]) -> Caller:
         user_id = trigger.editor_id
         if user_id not in self._callers:
             self._callers[user_id] = await get_caller(self.connection, user_id)
@@ -63,6 +71,11 @@ class Starter:
         """For a fault that no later firing would be spared."""
         self.paused.add(trigger.id)
         if await triggers.pause(self.connection, trigger.id, reason):
+            spec = trigger.spec
+            details = {"name": spec.name, "reason": reason}
+            await audit.record(
+                self.connection, None, f"{spec.kind}.pause", trigger.pipeline, details
+            )
             await self._tell_owner(trigger, "was paused", reason)
 
     async def start(
@@ -74,12 +87,9 @@ class Starter:
     ) -> Firing:
         """Raises the reason why it cannot."""
         try:
-            caller = await self._editor_of(trigger)
+            caller = await self.editor_of(trigger)
         except Unauthenticated:
-            reason = (
-                f"It acts as its last editor, {trigger.editor}, who is disabled. "
-                "Resume it, and it will act as you."
-            )
+            reason = _disabled(trigger)
             await self.pause(trigger, reason)
             raise Conflict(reason) from None
         order = order_for(await self.pipeline_of(trigger), trigger.spec, caller)
@@ -113,3 +123,11 @@ class Starter:
             await self._tell_owner(trigger, "could not start an execution", reason)
         self._failing.add(trigger.id)
         return Firing(trigger.id, "error", reason, tick=tick)
+
+
+async def pause_triggers_of(connection: Connection, user_id: int) -> None:
+    """In the transaction that disables the user."""
+    starter = Starter(connection, Plans())
+    for trigger in await triggers.acting_as(connection, user_id):
+        await starter.pause(trigger, _disabled(trigger))
+        await schedules.drop_queue(connection, trigger.id)

@@ -2,7 +2,9 @@
 
 from graphlib import CycleError, TopologicalSorter
 
+from headrace.access.pipelines import may_see
 from headrace.definition.triggers import After, Result
+from headrace.errors import Unauthenticated
 from headrace.executions.plans import Plans
 from headrace.executions.start import once_for
 from headrace.model.states import Status
@@ -10,6 +12,7 @@ from headrace.store import followers
 from headrace.store.database import Connection, Db
 from headrace.store.firings import Firing, add_firings
 from headrace.store.followers import End
+from headrace.store.guarded import guarded_execution
 from headrace.store.triggers import Trigger, lock_trigger
 from headrace.triggers.firing import Starter
 
@@ -36,6 +39,15 @@ def told_loop(loop: list[str], code: str) -> str:
     at = loop.index(code)
     chain = ", which runs after ".join([*loop[at + 1 :], *loop[1 : at + 1]])
     return f"this makes a loop: {code} runs after {chain}"
+
+
+async def _may_hear(starter: Starter, trigger: Trigger[After], end: End) -> bool:
+    """An execution that is hidden from the rule's editor leaves no trace in its firings."""
+    try:
+        editor = await starter.editor_of(trigger)
+    except Unauthenticated:
+        return False
+    return may_see(editor, await guarded_execution(starter.connection, end.execution_id))
 
 
 async def _hear(starter: Starter, trigger: Trigger[After], end: End) -> Firing:
@@ -70,6 +82,6 @@ async def follow_ends(connection: Connection, plans: Plans) -> bool:
     starter = Starter(connection, plans)
     for end in ends:
         trigger = await lock_trigger(connection, end.trigger_id)
-        if trigger and not trigger.spec.paused:
+        if trigger and not trigger.spec.paused and await _may_hear(starter, trigger, end):
             await add_firings(connection, [await _hear(starter, trigger, end)])
     return taken == _ENDS_AT_ONCE

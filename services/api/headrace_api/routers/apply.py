@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from headrace.definition.documents import check_size
 from headrace.errors import Invalid, Problem
 from headrace.model.fields import Text
-from headrace.pipelines.apply import ApplyOptions, Change, apply
+from headrace.pipelines.applied import Change
+from headrace.pipelines.apply import ApplyOptions, apply
 from headrace.pipelines.manifest import read_manifest
 from headrace_api.context import Server, SignedIn
 from headrace_api.problems import Fault

@@ -12,6 +12,7 @@ from fastapi import APIRouter, Header, Query
 from pydantic import BaseModel, BeforeValidator, Field
 
 from headrace.access.caller import Caller
+from headrace.accounts import audit
 from headrace.errors import NotFound
 from headrace.executions.backfill_requests import BackfillRequest, request_backfill
 from headrace.executions.backfills import cancel_backfill as cancel
@@ -21,7 +22,7 @@ from headrace.model.states import Status
 from headrace.store import backfills, signals
 from headrace.store.backfill_views import BackfillFilter, find_backfills
 from headrace.store.database import Db, despite_races
-from headrace.store.pipelines import get_pipeline
+from headrace.store.guarded import known_pipeline
 from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.paging import Page, Paging, WholePaging
 
@@ -95,7 +96,7 @@ async def start_backfill(
     idempotency_key: Annotated[str | None, Header(max_length=1000)] = None,
 ) -> BackfillView:
     """Run the current version for each value or period. Every run is checked before any starts."""
-    pipeline = await get_pipeline(server.pool, code)
+    pipeline = await known_pipeline(server.pool, caller, code)
     once = None
     if idempotency_key:
         body = json.dumps(dict(request), sort_keys=True, default=str)
@@ -146,6 +147,7 @@ async def cancel_backfill(
     async def stop() -> None:
         async with server.pool.acquire() as connection, connection.transaction():
             await cancel(connection, backfill_id, f"Cancelled by {caller.name}")
+            await audit.record(connection, caller, "backfill.cancel", backfill_id)
 
     await despite_races(stop)
     return await _show_within(server, backfill_id, wait)

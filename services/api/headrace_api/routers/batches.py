@@ -8,14 +8,20 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, BeforeValidator, Field
 
-from headrace.batches.pages import Item, export_problems, problems_page, rows_page
+from headrace.access.caller import Caller
+from headrace.access.masking import Masker
+from headrace.access.pipelines import require_batch_rows
+from headrace.access.sealing import Keyring
+from headrace.batches.masked_problems import QUOTING_FIELDS, export_masked
+from headrace.batches.pages import Item, problems_page, rows_page
 from headrace.data.exports import Format
 from headrace.errors import NotFound, nearest
 from headrace.model.batches import BatchPart, BatchStatus, Change
 from headrace.model.fields import shown
 from headrace.model.ids import parse_id
-from headrace.store import batches
 from headrace.store.batch_lists import BatchFilter, list_batches
+from headrace.store.executions import get_execution
+from headrace.vault.maskers import masker_of_run
 from headrace_api.batch_view import BatchView, show_batch, views_of, visible_batch
 from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.downloads import download
@@ -59,9 +65,12 @@ async def list_all(
     origin: str | None = None,
     execution: UUID | None = None,
     status: Annotated[BatchStatus, BeforeValidator(str.upper)] | None = None,
+    waiting: Annotated[bool, Query(description="Only those that you may approve now.")] = False,
 ) -> Page[BatchView]:
     """Newest first."""
-    wanted = BatchFilter(None, table, pipeline, origin, execution, status)
+    wanted = BatchFilter(
+        None, table, pipeline, origin, execution, status, caller, caller if waiting else None
+    )
     found = await list_batches(server.pool, wanted, paging.after(UUID), paging.fetch)
     return paging.page(await views_of(server.pool, found), lambda view: view.id, lambda view: view)
 
@@ -86,7 +95,8 @@ async def list_rows(
         path = await server.staging.fetch(part.changes)
         return await server.sandbox.call(rows_page, part, path, change or (), after, limit)
 
-    found = await _across(await _parts(server, id, table), paging, read)
+    parts, masker = await _parts(server, caller, id, table)
+    found = await _across(parts, masker, paging, read)
     return paging.page(found, lambda row: row[0], lambda row: BatchRow(**row[1]))
 
 
@@ -100,7 +110,7 @@ async def list_problems(
     format: Literal["json", "csv", "xlsx", "parquet"] = "json",
 ) -> Page[BatchProblem] | Response:
     """Every bad value, with its place. Any `format` but `json` gives them all as a file."""
-    parts = await _parts(server, id, table)
+    parts, masker = await _parts(server, caller, id, table)
     reports = {
         part.table.code: await server.staging.fetch(part.problems)
         for part in parts
@@ -112,23 +122,40 @@ async def list_problems(
         return await server.sandbox.call(problems_page, path, after, limit) if path else []
 
     async def make(path: Path) -> None:
-        await server.sandbox.call(export_problems, list(reports.values()), Format(format), path)
+        await server.sandbox.call(
+            export_masked, list(reports.values()), masker, Format(format), path
+        )
 
     if format != "json":
         return await download(f"problems-{parse_id(id, 'batch')}", Format(format), make)
-    found = await _across(parts, paging, read)
+    found = await _across(parts, masker, paging, read)
     return paging.page(found, lambda row: row[0], lambda row: BatchProblem(**row[1]))
 
 
-async def _parts(server: Parts, batch_id: str, table: str | None) -> list[BatchPart]:
-    batch = await batches.get_batch(server.pool, parse_id(batch_id, "batch"))
+async def _parts(
+    server: Parts, caller: Caller, batch_id: str, table: str | None
+) -> tuple[list[BatchPart], Masker]:
+    """Also gives what hides the secrets that the batch's execution may have put in them."""
+    visible = await visible_batch(server.pool, caller, batch_id)
+    batch = visible.batch
     if table is not None and table.upper() not in map(str.upper, batch.tables):
         raise NotFound(f"The batch has no table {shown(table)}{nearest(table, batch.tables)}")
-    return [part for code, part in batch.parts.items() if (table or code).upper() == code.upper()]
+    parts = [part for code, part in batch.parts.items() if (table or code).upper() == code.upper()]
+    for part in parts:
+        require_batch_rows(caller, visible.execution, part.table.code, visible.asks)
+    execution, _ = await get_execution(server.pool, batch.execution_id)
+    plan = await server.plans.get(server.pool, execution.version_id)
+    return parts, await masker_of_run(server.pool, Keyring(server.settings), execution, plan)
+
+
+def _masked(item: Item, masker: Masker) -> Item:
+    quoting = item.keys() & {*QUOTING_FIELDS, "old", "new", "problems"}
+    return item | {name: masker.mask_value(item[name]) for name in quoting}
 
 
 async def _across(
     parts: list[BatchPart],
+    masker: Masker,
     paging: PageRequest,
     read: Callable[[BatchPart, int, int], Awaitable[list[tuple[int, Item]]]],
 ) -> list[tuple[tuple[int, int], Item]]:
@@ -138,5 +165,5 @@ async def _across(
     for number, part in enumerate(parts[start:], start):
         if room := paging.fetch - len(found):
             items = await read(part, after if number == start else -1, room)
-            found += [((number, position), item) for position, item in items]
+            found += [((number, position), _masked(item, masker)) for position, item in items]
     return found

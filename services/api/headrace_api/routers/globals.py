@@ -5,12 +5,14 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from headrace.access.rules import require_admin
+from headrace.accounts import audit
 from headrace.definition.schema import Identifier
 from headrace.errors import NotFound, nearest
 from headrace.executions.values import checked_values
 from headrace.model.fields import Strict, shown
 from headrace.store import globals as store
-from headrace_api.context import Server
+from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
 
 router = APIRouter(tags=["globals"], prefix="/globals")
@@ -40,13 +42,19 @@ async def show_global(name: str, server: Server) -> Global:
 
 
 @router.put("/{name}")
-async def put_global(name: Identifier, new: NewValue, server: Server) -> Global:
+async def put_global(name: Identifier, new: NewValue, server: Server, caller: SignedIn) -> Global:
+    require_admin(caller)
     value = checked_values({name: new.value}, server.settings)[name]
-    await store.set_global(server.pool, name, value)
+    async with server.pool.acquire() as db, db.transaction():
+        await store.set_global(db, name, value)
+        await audit.record(db, caller, "global.set", name)
     return Global(name=name, value=value)
 
 
 @router.delete("/{name}", status_code=204)
-async def delete_global(name: str, server: Server) -> None:
-    if not await store.delete_global(server.pool, name):
-        raise NotFound(f"There is no global {shown(name)}.")
+async def delete_global(name: str, server: Server, caller: SignedIn) -> None:
+    require_admin(caller)
+    async with server.pool.acquire() as db, db.transaction():
+        if not await store.delete_global(db, name):
+            raise NotFound(f"There is no global {shown(name)}.")
+        await audit.record(db, caller, "global.delete", name)

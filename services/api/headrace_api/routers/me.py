@@ -1,6 +1,8 @@
 """The caller, and what they may run."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from headrace.access.pipelines import visible_origins
@@ -45,11 +47,16 @@ async def show_me(server: Server, caller: SignedIn) -> Me:
 
 
 @router.get("/origins")
-async def list_my_origins(server: Server, caller: SignedIn, paging: Paging) -> Page[RunnableOrigin]:
+async def list_my_origins(
+    server: Server,
+    caller: SignedIn,
+    paging: Paging,
+    only: Annotated[str | None, Query(alias="pipeline")] = None,
+) -> Page[RunnableOrigin]:
     """Every origin of a published pipeline that the caller may run, and what each asks for."""
     last = paging.after(tuple[str, str]) or ("", "")
     # One more, since the page before may have used up the first pipeline.
-    codes = await runnable_codes(server.pool, caller, last[0], paging.fetch + 1)
+    codes = [only] if only else await runnable_codes(server.pool, caller, last[0], paging.fetch + 1)
     stored = await find_pipelines(server.pool, codes)
     found: list[RunnableOrigin] = []
     for code, pipeline in sorted(stored.items()):

@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, BeforeValidator
 
 from headrace.access.caller import Caller
+from headrace.accounts import audit
 from headrace.errors import Conflict, NotFound
 from headrace.model.ids import parse_id
 from headrace.notifications.attempts import shown_recipient
@@ -82,5 +83,7 @@ async def retry_notification(id: str, server: Server, caller: SignedIn) -> Notif
     notice = await _show(server.pool, caller, parse_id(id, "notification"))
     if notice.status is NoticeStatus.SENT:
         raise Conflict(f"The notification {notice.id} has been sent; there is nothing to retry.")
-    await outbox.make_due(server.pool, notice.id)
+    async with server.pool.acquire() as db, db.transaction():
+        await outbox.make_due(db, notice.id)
+        await audit.record(db, caller, "notification.retry", notice.id)
     return await _show(server.pool, caller, notice.id)

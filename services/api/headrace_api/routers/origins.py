@@ -1,17 +1,22 @@
 """The origins and the conflicts of a pipeline."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from headrace.access.caller import Caller
+from headrace.access.pipelines import require_owner, visible_origins
 from headrace.definition.pipeline import Origin, OriginCode, OriginList, PipelineSettings
 from headrace.errors import Conflict, NotFound, nearest
 from headrace.model.fields import Code, Strict, parse, shown
 from headrace.pipelines import edit
 from headrace.pipelines.desk import Desk
 from headrace.store.database import Db
+from headrace.store.guarded import viewable_pipeline
 from headrace.store.pipelines import Pipeline, get_pipeline, named_in_conflicts_of
+from headrace.store.visibility import known_codes
 from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
 
@@ -39,25 +44,32 @@ class Conflicts(BaseModel):
     next_cursor: None = None
 
 
+async def _owned(desk: Desk, code: str, what: str = "origins") -> Pipeline:
+    pipeline = await viewable_pipeline(desk.connection, desk.caller, code)
+    require_owner(desk.caller, pipeline, f"change its {what}")
+    return pipeline
+
+
 async def _change(desk: Desk, pipeline: Pipeline, **settings: Any) -> None:
     await edit.change(desk, pipeline, parse(PipelineSettings, settings))
 
 
-def _place(pipeline: Pipeline, origin: str) -> int | None:
-    codes = [each.code.upper() for each in pipeline.origins]
+def _place(origins: Sequence[Origin], origin: str) -> int | None:
+    codes = [each.code.upper() for each in origins]
     return codes.index(origin.upper()) if origin.upper() in codes else None
 
 
-def _existing_place(pipeline: Pipeline, origin: str) -> int:
-    if (place := _place(pipeline, origin)) is None:
-        hint = nearest(origin, [each.code for each in pipeline.origins])
-        raise NotFound(f"The pipeline {pipeline.code} has no origin {shown(origin)}{hint}")
+def _existing_place(code: str, origins: Sequence[Origin], origin: str) -> int:
+    if (place := _place(origins, origin)) is None:
+        hint = nearest(origin, [each.code for each in origins])
+        raise NotFound(f"The pipeline {code} has no origin {shown(origin)}{hint}")
     return place
 
 
 @router.get("/origins")
-async def list_origins(code: str, server: Server, paging: Paging) -> Page[Origin]:
-    return paging.slice((await get_pipeline(server.pool, code)).origins)
+async def list_origins(code: str, server: Server, caller: SignedIn, paging: Paging) -> Page[Origin]:
+    """Those that the caller may run."""
+    return paging.slice(visible_origins(caller, await viewable_pipeline(server.pool, caller, code)))
 
 
 @router.put("/origins")
@@ -65,7 +77,7 @@ async def replace_origins(
     code: str, new: Origins, server: Server, caller: SignedIn
 ) -> Page[Origin]:
     async with server.desk(caller) as desk:
-        await _change(desk, await get_pipeline(desk.connection, code), origins=new.items)
+        await _change(desk, await _owned(desk, code), origins=new.items)
         return Page(items=list((await get_pipeline(desk.connection, code)).origins))
 
 
@@ -73,17 +85,18 @@ async def replace_origins(
 async def add_origin(code: str, origin: Origin, server: Server, caller: SignedIn) -> Origin:
     """The default origin stays beside the new one."""
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
-        if _place(pipeline, origin.code) is not None:
+        pipeline = await _owned(desk, code)
+        if _place(pipeline.origins, origin.code) is not None:
             raise Conflict(f"The pipeline {pipeline.code} already has the origin {origin.code}.")
         await _change(desk, pipeline, origins=[*pipeline.origins, origin])
     return origin
 
 
 @router.get("/origins/{origin}")
-async def show_origin(code: str, origin: str, server: Server) -> Origin:
-    pipeline = await get_pipeline(server.pool, code)
-    return pipeline.origins[_existing_place(pipeline, origin)]
+async def show_origin(code: str, origin: str, server: Server, caller: SignedIn) -> Origin:
+    pipeline = await viewable_pipeline(server.pool, caller, code)
+    origins = visible_origins(caller, pipeline)
+    return origins[_existing_place(pipeline.code, origins, origin)]
 
 
 @router.put("/origins/{origin}")
@@ -93,8 +106,8 @@ async def put_origin(
     """Add an origin, or replace the one with this code."""
     new = parse(Origin, {"code": origin} | given.model_dump(exclude_unset=True))
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
-        origins, place = list(pipeline.origins), _place(pipeline, origin)
+        pipeline = await _owned(desk, code)
+        origins, place = list(pipeline.origins), _place(pipeline.origins, origin)
         place = len(origins) if place is None else place
         await _change(desk, pipeline, origins=[*origins[:place], new, *origins[place + 1 :]])
     return new
@@ -103,23 +116,27 @@ async def put_origin(
 @router.delete("/origins/{origin}", status_code=204)
 async def delete_origin(code: str, origin: str, server: Server, caller: SignedIn) -> None:
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
+        pipeline = await _owned(desk, code)
         origins = list(pipeline.origins)
-        del origins[_existing_place(pipeline, origin)]
+        del origins[_existing_place(pipeline.code, origins, origin)]
         if not origins:
             raise Conflict("A pipeline needs an origin; add another before you delete this one.")
         await _change(desk, pipeline, origins=origins)
 
 
-async def _conflicts(db: Db, code: str) -> Conflicts:
-    pipeline = await get_pipeline(db, code)
-    others = await named_in_conflicts_of(db, pipeline.id)
-    return Conflicts(items=pipeline.settings.conflicts, declared_by=others)
+async def _conflicts(db: Db, caller: Caller, code: str) -> Conflicts:
+    pipeline = await viewable_pipeline(db, caller, code)
+    own, others = pipeline.settings.conflicts, await named_in_conflicts_of(db, pipeline.id)
+    known = await known_codes(db, caller, [*own, *others])
+    return Conflicts(
+        items=[each for each in own if each in known],
+        declared_by=[each for each in others if each in known],
+    )
 
 
 @router.get("/conflicts")
-async def list_conflicts(code: str, server: Server) -> Conflicts:
-    return await _conflicts(server.pool, code)
+async def list_conflicts(code: str, server: Server, caller: SignedIn) -> Conflicts:
+    return await _conflicts(server.pool, caller, code)
 
 
 @router.put("/conflicts")
@@ -127,5 +144,5 @@ async def replace_conflicts(
     code: str, new: NewConflicts, server: Server, caller: SignedIn
 ) -> Conflicts:
     async with server.desk(caller) as desk:
-        await _change(desk, await get_pipeline(desk.connection, code), conflicts=new.items)
-        return await _conflicts(desk.connection, code)
+        await _change(desk, await _owned(desk, code, "conflicts"), conflicts=new.items)
+        return await _conflicts(desk.connection, caller, code)

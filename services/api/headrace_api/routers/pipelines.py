@@ -1,5 +1,6 @@
 """Pipelines and their settings."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
@@ -8,17 +9,24 @@ from asyncpg import Record
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
+from headrace.access.caller import Caller
+from headrace.access.pipelines import visible_origins
 from headrace.definition.notify import Notify
 from headrace.definition.pipeline import Origin, PipelineSettings, Title
+from headrace.definition.schema import FileInput, Variable
 from headrace.errors import Invalid, nearest
+from headrace.executions.plans import Plans
 from headrace.model.fields import Code, Strict, Text, shown
 from headrace.model.states import Status
 from headrace.pipelines import edit
 from headrace.pipelines.export import export
+from headrace.pipelines.settings import as_seen
 from headrace.store import pipeline_lists
 from headrace.store.database import Db
+from headrace.store.guarded import viewable_pipeline
 from headrace.store.pipeline_lists import SORTS, PipelineFilter
-from headrace.store.pipelines import Pipeline, find_pipelines, get_pipeline
+from headrace.store.pipelines import Pipeline, find_pipelines
+from headrace.store.visibility import known_codes
 from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
 
@@ -47,11 +55,19 @@ class PipelineView(BaseModel):
     origins: list[Origin]
     conflicts: list[str]
     notify: list[Notify]
+    """Empty, unless you may edit the pipeline."""
+    run_as: str | None
     owner: str
     version: int | None
     created_at: datetime
     updated_at: datetime
     last_run: LastRun | None
+
+
+class PipelineDetail(PipelineView):
+    variables: dict[str, Variable]
+    """Those of the published version."""
+    files: dict[str, FileInput]
 
 
 class NewPipeline(PipelineSettings):
@@ -66,24 +82,31 @@ class CopyRequest(Strict):
     title: Title | None = None
 
 
-def _view(pipeline: Pipeline, row: Record) -> PipelineView:
+def _view(caller: Caller, pipeline: Pipeline, row: Record, known: Collection[str]) -> PipelineView:
     return PipelineView(
-        **dict(pipeline.settings) | {"origins": pipeline.origins},
+        **dict(as_seen(caller, pipeline, known)) | {"origins": visible_origins(caller, pipeline)},
         **{name: row[name] for name in ("code", "owner", "created_at", "updated_at")},
         version=pipeline.version,
         last_run=LastRun(**row) if row["id"] else None,
     )
 
 
-async def _show(db: Db, code: str) -> PipelineView:
-    pipeline = await get_pipeline(db, code)
-    (row,) = await pipeline_lists.list_pipelines(db, PipelineFilter(code=code), "code", None, 1)
-    return _view(pipeline, row)
+async def _show(db: Db, plans: Plans, caller: Caller, code: str) -> PipelineDetail:
+    pipeline = await viewable_pipeline(db, caller, code)
+    (row,) = await pipeline_lists.list_pipelines(db, caller, PipelineFilter(code), "code", None, 1)
+    known = await known_codes(db, caller, pipeline.settings.conflicts)
+    plan = await plans.get(db, pipeline.version_id) if pipeline.version_id else None
+    return PipelineDetail(
+        **dict(_view(caller, pipeline, row, known)),
+        variables=plan.definition.variables if plan else {},
+        files=plan.definition.files if plan else {},
+    )
 
 
 @router.get("")
 async def list_pipelines(
     server: Server,
+    caller: SignedIn,
     paging: Paging,
     q: Annotated[str | None, Query(description="In the code, title or description.")] = None,
     tag: Annotated[list[str] | None, Query(description="Has all of these.")] = None,
@@ -99,37 +122,39 @@ async def list_pipelines(
     wanted = PipelineFilter(None, q, tag or (), type, visibility, location, owner, status)
     after = paging.after(tuple[str, str])
     async with server.pool.acquire() as db, db.transaction(isolation="repeatable_read"):
-        rows = await pipeline_lists.list_pipelines(db, wanted, sort, after, paging.fetch)
+        rows = await pipeline_lists.list_pipelines(db, caller, wanted, sort, after, paging.fetch)
         found = await find_pipelines(db, [row["code"] for row in rows])
+        rivals = {code for each in found.values() for code in each.settings.conflicts}
+        known = set(await known_codes(db, caller, rivals))
     return paging.page(
         rows,
         key=lambda row: (row["sort_key"], row["code"]),
-        item=lambda row: _view(found[row["code"].upper()], row),
+        item=lambda row: _view(caller, found[row["code"].upper()], row, known),
     )
 
 
 @router.post("", status_code=201)
-async def create_pipeline(new: NewPipeline, server: Server, caller: SignedIn) -> PipelineView:
+async def create_pipeline(new: NewPipeline, server: Server, caller: SignedIn) -> PipelineDetail:
     """A new pipeline has a draft, and can run once that is published."""
     async with server.desk(caller) as desk:
         await edit.create(desk, new.code, new, new.source)
-        return await _show(desk.connection, new.code)
+        return await _show(desk.connection, server.plans, caller, new.code)
 
 
 @router.get("/{code}")
-async def show_pipeline(code: str, server: Server) -> PipelineView:
+async def show_pipeline(code: str, server: Server, caller: SignedIn) -> PipelineDetail:
     async with server.pool.acquire() as db, db.transaction(isolation="repeatable_read"):
-        return await _show(db, code)
+        return await _show(db, server.plans, caller, code)
 
 
 @router.patch("/{code}")
 async def edit_pipeline(
     code: str, changes: PipelineSettings, server: Server, caller: SignedIn
-) -> PipelineView:
+) -> PipelineDetail:
     """Change the settings that are given, and keep the others."""
     async with server.desk(caller) as desk:
-        await edit.change(desk, await get_pipeline(desk.connection, code), changes)
-        return await _show(desk.connection, code)
+        await edit.change(desk, await viewable_pipeline(desk.connection, caller, code), changes)
+        return await _show(desk.connection, server.plans, caller, code)
 
 
 @router.delete("/{code}", status_code=204)
@@ -139,18 +164,21 @@ async def delete_pipeline(code: str, server: Server, caller: SignedIn) -> None:
     It is refused while an execution is unfinished, or another pipeline runs after it.
     """
     async with server.desk(caller) as desk:
-        await edit.delete(desk, await get_pipeline(desk.connection, code))
+        await edit.delete(desk, await viewable_pipeline(desk.connection, caller, code))
 
 
 @router.post("/{code}/copy", status_code=201)
 async def copy_pipeline(
     code: str, server: Server, caller: SignedIn, request: CopyRequest = CopyRequest()
-) -> PipelineView:
-    """Make a private draft of the current version. It has no triggers."""
+) -> PipelineDetail:
+    """Make a private draft of the current version. It has no triggers, `notify` or `run_as`."""
     async with server.desk(caller) as desk:
-        original = await get_pipeline(desk.connection, code)
+        original = await viewable_pipeline(desk.connection, caller, code)
         return await _show(
-            desk.connection, await edit.copy(desk, original, request.code, request.title)
+            desk.connection,
+            server.plans,
+            caller,
+            await edit.copy(desk, original, request.code, request.title),
         )
 
 
@@ -162,8 +190,11 @@ class YamlResponse(Response):
 async def export_pipeline(
     code: str,
     server: Server,
+    caller: SignedIn,
     tables: Annotated[bool, Query(description="Include the tables that it uses.")] = True,
 ) -> str:
     """The pipeline as a manifest."""
-    pipeline = await get_pipeline(server.pool, code)
-    return await export(server.pool, server.plans, server.sandbox, pipeline, with_tables=tables)
+    pipeline = await viewable_pipeline(server.pool, caller, code)
+    return await export(
+        server.pool, server.plans, server.sandbox, caller, pipeline, with_tables=tables
+    )

@@ -8,10 +8,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from headrace.definition.timing import in_utc, timing_of, zone_of
-from headrace.definition.triggers import LocalTime, Schedule, Times
+from headrace.definition.triggers import LocalTime, Times
 from headrace.model.reports import now
-from headrace.store.triggers import list_triggers
-from headrace_api.context import Server
+from headrace.store.triggers import triggers_by_id
+from headrace.store.visibility import visible_schedules
+from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
 from headrace_api.trigger_views import HookUrls, ScheduleView, TriggerView, view_of
 
@@ -30,8 +31,12 @@ class Preview(BaseModel):
 
 
 @router.get("", response_model=Page[ScheduleView])
-async def list_schedules(server: Server, paging: Paging, urls: HookUrls) -> Page[TriggerView]:
-    found = await list_triggers(server.pool, Schedule, None, paging.after(int), paging.fetch)
+async def list_schedules(
+    server: Server, caller: SignedIn, paging: Paging, urls: HookUrls
+) -> Page[TriggerView]:
+    """Those of the origins that the caller may run."""
+    ids = await visible_schedules(server.pool, caller, paging.after(int), paging.fetch)
+    found = await triggers_by_id(server.pool, ids)
     return await asyncio.to_thread(
         paging.page, found, key=lambda each: each.id, item=lambda each: view_of(each, urls)
     )

@@ -1,5 +1,6 @@
 """Secrets, which expressions read as `${secrets.NAME}`. No route gives a value back."""
 
+import sys
 from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any
@@ -7,7 +8,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, BeforeValidator, Field
 
-from headrace.access.rules import require_admin
+from headrace.access.caller import Permission
+from headrace.access.rules import holds, require_admin
 from headrace.access.sealing import Keyring
 from headrace.accounts import audit
 from headrace.definition.schema import Identifier
@@ -49,8 +51,10 @@ class Secret(BaseModel):
 
 
 @router.get("")
-async def list_secrets(server: Server, paging: Paging) -> Page[Secret]:
-    entries = await store.list_secrets(server.pool, paging.after(str), paging.fetch)
+async def list_secrets(server: Server, caller: SignedIn, paging: Paging) -> Page[Secret]:
+    """Those that the caller may use."""
+    stored = await store.list_secrets(server.pool, paging.after(str), sys.maxsize)
+    entries = [entry for entry in stored if holds(caller, Permission.SECRET_USE, entry.name)]
     return paging.page(entries, lambda entry: entry.name, lambda entry: Secret(**entry._asdict()))
 
 

@@ -6,12 +6,17 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from headrace.access.caller import Caller, Permission
+from headrace.access.rules import require_table, viewable_tables
+from headrace.accounts import audit
 from headrace.batches.work import copies_prefix
 from headrace.data.exports import Format, export, export_dump
 from headrace.data.stored_rows import no_rows, typed_fields
-from headrace.errors import Invalid
+from headrace.errors import Invalid, NotFound, nearest
+from headrace.model.fields import shown
 from headrace.model.tables import Table
 from headrace.store import tables
+from headrace.store.database import Db
 from headrace.store.row_queries import RowQuery, count_rows, dump_rows, fetch_page
 from headrace.tables.define import delete_table
 from headrace.tables.queries import row_query
@@ -46,16 +51,26 @@ class RowOptions:
 Options = Annotated[RowOptions, Depends()]
 
 
+async def _table(db: Db, caller: Caller, code: str, permission: Permission | None = None) -> Table:
+    require_table(caller, code, permission)
+    try:
+        return await tables.get_table(db, code)
+    except NotFound:
+        hint = nearest(code, viewable_tables(caller, await tables.all_tables(db)))
+        raise NotFound(f"There is no table {shown(code)}{hint}") from None
+
+
 @router.get("")
 async def list_tables(server: Server, caller: SignedIn, paging: Paging) -> Page[Table]:
     after = paging.after(str) or ""
-    found = [pair for pair in (await tables.all_tables(server.pool)).items() if pair[0] > after]
+    viewable = viewable_tables(caller, await tables.all_tables(server.pool))
+    found = [pair for pair in viewable.items() if pair[0] > after]
     return paging.page(found, lambda pair: pair[0], lambda pair: pair[1])
 
 
 @router.get("/{code}")
 async def get_table(code: str, server: Server, caller: SignedIn) -> TableDetail:
-    table = await tables.get_table(server.pool, code)
+    table = await _table(server.pool, caller, code)
     return TableDetail(**dict(table), rows=await count_rows(server.pool, RowQuery(table)))
 
 
@@ -65,31 +80,34 @@ async def delete(
 ) -> None:
     """A table that has rows or a history goes only with `allow_data_loss`."""
     async with server.pool.acquire() as connection, connection.transaction():
+        table = await _table(connection, caller, code, Permission.TABLE_MANAGE)
         await delete_table(connection, code, allow_data_loss=allow_data_loss)
+        details = {"allow_data_loss": allow_data_loss}
+        await audit.record(connection, caller, "table.delete", table.code, details)
     await server.staging.discard(copies_prefix(code))
 
 
 @router.get("/{code}/rows", response_model=Page[Row])
-async def list_rows(
+async def list_table_rows(
     code: str, server: Server, caller: SignedIn, paging: Paging, options: Options
 ) -> Page[Row] | Response:
     """Any other parameter is a filter: `COLUMN=VALUE`, or `COLUMN[OPERATOR]=VALUE` with `eq`,
     `ne`, `lt`, `lte`, `gt`, `gte`, `contains` or `null`."""
-    return await _answer(server, code, paging, options, versions=False)
+    return await _answer(server, caller, code, paging, options, versions=False)
 
 
 @router.get("/{code}/history", response_model=Page[Row])
-async def list_versions(
+async def list_row_versions(
     code: str, server: Server, caller: SignedIn, paging: Paging, options: Options
 ) -> Page[Row] | Response:
     """Every version of the rows, by key and oldest first. Takes the same filters as `rows`."""
-    return await _answer(server, code, paging, options, versions=True)
+    return await _answer(server, caller, code, paging, options, versions=True)
 
 
 @router.get("/{code}/template")
 async def get_template(code: str, server: Server, caller: SignedIn) -> Response:
     """An empty Excel workbook with the table's headers."""
-    table = await tables.get_table(server.pool, code)
+    table = await _table(server.pool, caller, code)
     nothing = no_rows(typed_fields(table.columns))
 
     async def make(path: Path) -> None:
@@ -99,8 +117,15 @@ async def get_template(code: str, server: Server, caller: SignedIn) -> Response:
 
 
 async def _answer(
-    server: Parts, code: str, paging: PageRequest, options: RowOptions, *, versions: bool
+    server: Parts,
+    caller: Caller,
+    code: str,
+    paging: PageRequest,
+    options: RowOptions,
+    *,
+    versions: bool,
 ) -> Page[Row] | Response:
+    await _table(server.pool, caller, code, Permission.TABLE_READ)
     given = options.request.query_params.multi_items()
     filters = [(name, value) for name, value in given if name not in _OPTIONS]
     query = await row_query(

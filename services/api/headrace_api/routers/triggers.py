@@ -8,12 +8,12 @@ from fastapi import APIRouter, Body
 
 from headrace.access.caller import Caller
 from headrace.definition.triggers import After, Schedule, TriggerSpec, Webhook
-from headrace.errors import Conflict
 from headrace.model.fields import Duration, Strict, parse
-from headrace.store import firings, triggers
-from headrace.store.pipelines import Pipeline, get_pipeline
+from headrace.store import firings
+from headrace.store.guarded import known_pipeline
 from headrace.store.triggers import Trigger
 from headrace.triggers.editing import TriggerEditor, patched
+from headrace.triggers.rights import require_charge, visible_trigger, visible_triggers
 from headrace_api.context import Parts, Server, SignedIn
 from headrace_api.paging import Page, Paging
 from headrace_api.trigger_views import (
@@ -38,31 +38,23 @@ class Rotation(Strict):
     """How long the old secret stays good beside the new one."""
 
 
-async def _to_view(server: Parts, caller: Caller, code: str) -> Pipeline:
-    """Every route here that reads comes by its pipeline this way."""
-    return await get_pipeline(server.pool, code)
-
-
 @asynccontextmanager
 async def _to_edit(server: Parts, caller: Caller, code: str) -> AsyncIterator[TriggerEditor]:
     """Every route here that writes comes by its pipeline this way."""
     async with server.desk(caller) as desk:
-        yield desk.triggers_of(await get_pipeline(desk.connection, code))
+        yield desk.triggers_of(await known_pipeline(desk.connection, caller, code))
 
 
 async def _get(editor: TriggerEditor, kind: type[TriggerSpec], name: str) -> Trigger[Any]:
-    return await triggers.get_trigger(editor.connection, editor.pipeline, kind, name)
+    """One that the caller may change."""
+    trigger = await visible_trigger(editor.connection, editor.caller, editor.pipeline, kind, name)
+    require_charge(editor.caller, editor.pipeline, trigger)
+    return trigger
 
 
 async def _save(
     editor: TriggerEditor, spec: TriggerSpec, old: Trigger[Any] | None, urls: UrlOf
 ) -> TriggerView:
-    taken = await triggers.find_trigger(editor.connection, editor.pipeline, type(spec), spec.name)
-    if taken and not (old and old.id == taken.id):
-        raise Conflict(
-            f"The pipeline {editor.pipeline.code} already has the {spec.noun} {taken.spec.name}; "
-            "change that one, or choose another name."
-        )
     secret = await editor.save(spec, old)
     return view_of(await _get(editor, type(spec), spec.name), urls, secret)
 
@@ -90,8 +82,10 @@ def _add_routes(kind: Any, view: Any, new_view: Any, page: Any, history: str) ->
     async def list_all(
         code: str, server: Server, caller: SignedIn, paging: Paging, urls: HookUrls
     ) -> Any:
-        pipeline, after = await _to_view(server, caller, code), paging.after(int)
-        found = await triggers.list_triggers(server.pool, kind, pipeline.id, after, paging.fetch)
+        pipeline, after = await known_pipeline(server.pool, caller, code), paging.after(int) or 0
+        found = await visible_triggers(server.pool, caller, pipeline)
+        found = [each for each in found if isinstance(each.spec, kind) and each.id > after]
+        found.sort(key=lambda each: each.id)
         return paging.page(found, key=lambda each: each.id, item=lambda each: view_of(each, urls))
 
     @route("POST", "", "add", new_view, 201)
@@ -102,8 +96,8 @@ def _add_routes(kind: Any, view: Any, new_view: Any, page: Any, history: str) ->
 
     @route("GET", "/{name}", "show", view)
     async def show(code: str, name: str, server: Server, caller: SignedIn, urls: HookUrls) -> Any:
-        pipeline = await _to_view(server, caller, code)
-        return view_of(await triggers.get_trigger(server.pool, pipeline, kind, name), urls)
+        pipeline = await known_pipeline(server.pool, caller, code)
+        return view_of(await visible_trigger(server.pool, caller, pipeline, kind, name), urls)
 
     @route("PUT", "/{name}", "replace", view)
     async def replace(
@@ -133,15 +127,17 @@ def _add_routes(kind: Any, view: Any, new_view: Any, page: Any, history: str) ->
     @route("DELETE", "/{name}", "delete", None, 204)
     async def delete(code: str, name: str, server: Server, caller: SignedIn) -> None:
         async with _to_edit(server, caller, code) as editor:
-            await triggers.delete_triggers(editor.connection, [(await _get(editor, kind, name)).id])
+            await editor.delete([await _get(editor, kind, name)])
 
     @route("GET", f"/{{name}}/{history}", f"list_{history}_of", Page[FiringView])
     async def list_firings(
         code: str, name: str, server: Server, caller: SignedIn, paging: Paging
     ) -> Any:
         """The recent ones, newest first, with what became of each."""
-        pipeline = await _to_view(server, caller, code)
-        trigger = await triggers.get_trigger(server.pool, pipeline, kind, name)
+        pipeline = await known_pipeline(server.pool, caller, code)
+        trigger = await visible_trigger(server.pool, caller, pipeline, kind, name)
+        if kind is not Schedule:
+            require_charge(caller, pipeline, trigger)
         rows = await firings.list_firings(server.pool, trigger.id, paging.after(int), paging.fetch)
         return paging.page(rows, key=lambda row: row["number"], item=lambda row: FiringView(**row))
 

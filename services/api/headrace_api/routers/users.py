@@ -17,6 +17,7 @@ from headrace.model.reports import now
 from headrace.store import tokens as stored_tokens
 from headrace.store import users as stored_users
 from headrace.store.tokens import Token
+from headrace.triggers.firing import pause_triggers_of
 from headrace_api.browsers import SESSION, address_of
 from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
@@ -88,7 +89,8 @@ async def show_user(name: str, server: Server, caller: SignedIn) -> UserView:
 
 @router.patch("/{name}")
 async def edit_user(name: str, edit: UserEdit, server: Server, caller: SignedIn) -> UserView:
-    return UserView.model_validate(await users.edit_user(server.pool, caller, name, edit))
+    user = await users.edit_user(server.pool, caller, name, edit, pause_triggers_of)
+    return UserView.model_validate(user)
 
 
 @router.delete("/{name}", status_code=204)

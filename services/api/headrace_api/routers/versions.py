@@ -6,12 +6,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Header, Query, Response
 from pydantic import BaseModel, Field
 
+from headrace.access.caller import Caller
+from headrace.access.pipelines import may_edit
 from headrace.definition.sources import diff
+from headrace.errors import Forbidden, Problem
 from headrace.model.fields import Strict, Text
 from headrace.pipelines import publish as publishing
 from headrace.store import versions
 from headrace.store.database import Db
-from headrace.store.pipelines import Pipeline, get_draft, get_pipeline
+from headrace.store.draft_editors import DraftEditor, note_editor, other_editors
+from headrace.store.guarded import editable_pipeline, viewable_pipeline
+from headrace.store.pipelines import Pipeline, get_draft
 from headrace.store.versions import Version, VersionSummary
 from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
@@ -29,6 +34,8 @@ class DraftView(BaseModel):
     saved_at: datetime
     published: bool
     """Whether it is the same as the current version."""
+    editing: list[DraftEditor]
+    """Other editors who have opened or saved it in the last 15 minutes, and not published since."""
 
 
 class NewDraft(Strict):
@@ -55,7 +62,9 @@ class Diff(BaseModel):
     diff: str
 
 
-async def _draft_view(db: Db, pipeline: Pipeline, response: Response) -> DraftView:
+async def _draft_view(db: Db, caller: Caller, pipeline: Pipeline, response: Response) -> DraftView:
+    if may_edit(caller, pipeline):
+        await note_editor(db, pipeline.id, caller.id)
     draft = await get_draft(db, pipeline.id)
     etag = response.headers["ETag"] = publishing.etag_of(pipeline, draft)
     return DraftView(
@@ -64,12 +73,15 @@ async def _draft_view(db: Db, pipeline: Pipeline, response: Response) -> DraftVi
         saved_by=draft.saved_by,
         saved_at=draft.saved_at,
         published=draft.published,
+        editing=await other_editors(db, pipeline.id, caller.id),
     )
 
 
 @router.get("/draft")
-async def show_draft(code: str, server: Server, response: Response) -> DraftView:
-    return await _draft_view(server.pool, await get_pipeline(server.pool, code), response)
+async def show_draft(code: str, server: Server, caller: SignedIn, response: Response) -> DraftView:
+    return await _draft_view(
+        server.pool, caller, await viewable_pipeline(server.pool, caller, code), response
+    )
 
 
 @router.put("/draft")
@@ -83,10 +95,10 @@ async def save_draft(
 ) -> DraftView:
     """Save any text, valid or not. With `If-Match`, a draft that has changed gives 412."""
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
+        pipeline = await editable_pipeline(desk.connection, caller, code)
         await publishing.draft_as_read(desk, pipeline, if_match)
         await publishing.save_draft(desk, pipeline, new.source)
-        return await _draft_view(desk.connection, pipeline, response)
+        return await _draft_view(desk.connection, caller, pipeline, response)
 
 
 @router.post("/validate")
@@ -95,11 +107,16 @@ async def validate_draft(
 ) -> Validation:
     """List all that would stop a publish."""
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
+        pipeline = await editable_pipeline(desk.connection, caller, code)
         source = request.source
         if source is None:
             source = (await get_draft(desk.connection, pipeline.id)).source
-        findings = (await publishing.check(desk, pipeline, source)).findings
+        checked = await publishing.check(desk, pipeline, source)
+        findings = checked.findings
+        try:
+            await publishing.require_rights(desk, pipeline, checked.body)
+        except Forbidden as refusal:
+            findings.errors.insert(0, Problem(str(refusal)))
     return Validation(
         errors=[Fault.of(error) for error in (*findings.errors, *findings.origin_errors)],
         warnings=[Fault.of(warning) for warning in findings.warnings],
@@ -116,23 +133,27 @@ async def publish_draft(
 ) -> Version:
     """Make the draft the current version. A draft that has not changed makes no new one."""
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
+        pipeline = await editable_pipeline(desk.connection, caller, code)
         draft = await publishing.draft_as_read(desk, pipeline, if_match)
         number = await publishing.publish(desk, pipeline, draft.source, request.comment)
         return await versions.get_version(desk.connection, pipeline, number)
 
 
 @router.get("/versions")
-async def list_versions(code: str, server: Server, paging: Paging) -> Page[VersionSummary]:
+async def list_versions(
+    code: str, server: Server, caller: SignedIn, paging: Paging
+) -> Page[VersionSummary]:
     """Newest first."""
-    pipeline = await get_pipeline(server.pool, code)
+    pipeline = await viewable_pipeline(server.pool, caller, code)
     rows = await versions.history(server.pool, pipeline.id, paging.after(int), paging.fetch)
     return paging.page(rows, key=lambda row: row.version, item=lambda row: row)
 
 
 @router.get("/versions/{version}")
-async def show_version(code: str, version: int, server: Server) -> Version:
-    return await versions.get_version(server.pool, await get_pipeline(server.pool, code), version)
+async def show_version(code: str, version: int, server: Server, caller: SignedIn) -> Version:
+    return await versions.get_version(
+        server.pool, await viewable_pipeline(server.pool, caller, code), version
+    )
 
 
 @router.post("/versions/{version}/restore")
@@ -145,7 +166,7 @@ async def restore_version(
 ) -> Version:
     """Publish an old version again, as the newest."""
     async with server.desk(caller) as desk:
-        pipeline = await get_pipeline(desk.connection, code)
+        pipeline = await editable_pipeline(desk.connection, caller, code)
         old = await versions.get_version(desk.connection, pipeline, version)
         comment = request.comment or f"Restore version {version}"
         number = await publishing.publish(desk, pipeline, old.source, comment)
@@ -156,11 +177,12 @@ async def restore_version(
 async def compare_versions(
     code: str,
     server: Server,
+    caller: SignedIn,
     old: Annotated[Side | None, Query(alias="from", description="Default: the current.")] = None,
     new: Annotated[Side, Query(alias="to")] = "draft",
 ) -> Diff:
     """A unified diff between any two versions, or a version and the draft."""
-    pipeline = await get_pipeline(server.pool, code)
+    pipeline = await viewable_pipeline(server.pool, caller, code)
     old = (pipeline.version or "draft") if old is None else old
 
     async def side(which: Side) -> tuple[str, str]:
