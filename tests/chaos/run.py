@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
-from tests.chaos.cluster import running_cluster
+from tests.chaos.cluster import LEASE_SECONDS, running_cluster
 from tests.chaos.evidence import gather
 from tests.chaos.faults import FAULTS
 from tests.chaos.workload import Client, draw_requests
@@ -55,4 +55,6 @@ def run(folder, seed, count, fenced=True, say=print, faults=FAULTS):
             _work_off(cluster, _BACKLOG)
         expected_ticks = client.stop_ticking(first_tick)
         _work_off(cluster, 0)
+        # An attempt that goes on although it was replaced shows in no row, so it needs time.
+        time.sleep(LEASE_SECONDS)
         return gather(cluster, client, marks, expected_ticks)

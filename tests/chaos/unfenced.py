@@ -37,13 +37,14 @@ def _never_stopped(run):
 
 def _without_waiting_long(confirm):
     async def impatient(journal):
-        await asyncio.wait([asyncio.ensure_future(confirm(journal))], timeout=1)
+        await asyncio.wait([asyncio.ensure_future(confirm(journal))], timeout=0.5)
 
     return impatient
 
 
 def main():
     from headrace.executions import record
+    from headrace.sandbox.pool import Sandbox
     from headrace.store import executions
     from headrace_worker.holdings import Holdings
     from headrace_worker.journal import Journal
@@ -53,6 +54,7 @@ def main():
         patch.object(executions, "lock_attempt", _any_attempt),
         patch.object(record, "next_in_line", _any_report(record.next_in_line)),
         patch.object(Holdings, "_run", _never_stopped(Holdings._run)),
+        patch.object(Sandbox, "expire_scripts_at", lambda sandbox, deadline: None),
         patch.object(Journal, "confirm", _without_waiting_long(Journal.confirm)),
     ):
         runpy.run_module(sys.argv[1], run_name="__main__")
