@@ -44,7 +44,7 @@ def _children(server: Server, children: int) -> Iterator[Figure]:
     expect("Finished children", _value(server, finished + _LAST), children)
     last = _value(server, _LAST)
     tree = get(f"/executions/{last}/tree?limit=1000")
-    work = "Its tree (REST gives 1,000 at most)"
+    work = "Its tree (one page of 1,000 through REST)"
     yield from both_ways(server, work, tree, ["executions", "tree", last], runs=3)
 
 

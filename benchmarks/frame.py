@@ -185,7 +185,10 @@ def timed(work: str, call: Callable[[], object], runs: int, warm_up: int = 0) ->
         call()
         times.append((time.perf_counter() - began) * 1000)
     times = sorted(times[warm_up:])
-    note = f"median of {runs}; 95th percentile {times[int(0.95 * (runs - 1))]:,.1f}"
+    tail = (
+        ("95th percentile", times[int(0.95 * (runs - 1))]) if runs >= 20 else ("longest", times[-1])
+    )
+    note = f"median of {runs}; {tail[0]} {tail[1]:,.1f}"
     return Figure(work, statistics.median(times), "ms", note if runs > 1 else "")
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 from uuid import UUID
 
-from benchmarks.frame import Client, Figure, Server, fresh_server, no_ops, pipeline, timed
+from benchmarks.frame import Client, Figure, Server, fresh_server, no_ops, pipeline, scaled, timed
 from headrace.model.ids import new_id
 from headrace.store.database import connect
 
-BACKLOG = 100_000
+BACKLOG = scaled(100_000)
 
 
 async def _multiply(server: Server, execution_id: str) -> None:

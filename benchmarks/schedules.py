@@ -7,30 +7,29 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
-import psutil
+from benchmarks.frame import (
+    Client,
+    Figure,
+    Server,
+    fresh_server,
+    no_ops,
+    pipeline,
+    repeats,
+    scaled,
+    timed,
+)
+from benchmarks.usage import idle_cpu
 
-from benchmarks.frame import Client, Figure, Server, fresh_server, no_ops, pipeline, timed
-
-PIPELINES = 100
+PIPELINES = scaled(100)
 EACH = 100
-IDLE_SECONDS = 30
-TICKS = 20
-AT_ONCE = 1000
+IDLE_SECONDS = repeats(30)
+TICKS = repeats(20)
+AT_ONCE = repeats(1000)
 _SPAN = ("scheduled_for", "started_at")
 
 
 def _idle_cpu(server: Server, work: str) -> Figure:
-    postgres = psutil.Process(server.pid("postgres"))
-    processes = [psutil.Process(server.pid("scheduler")), postgres]
-
-    def used() -> float:
-        # The times of children that have ended are added to their parent's.
-        return sum(sum(each.cpu_times()[:4]) for each in (*processes, *postgres.children()))
-
-    time.sleep(3)
-    before = used()
-    time.sleep(IDLE_SECONDS)
-    share = (used() - before) / IDLE_SECONDS * 1000
+    share = idle_cpu([server.pid("scheduler"), server.pid("postgres")], IDLE_SECONDS) * 1000
     return Figure(work, share, "ms/s", f"CPU of the scheduler and Postgres over {IDLE_SECONDS} s")
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -28,15 +28,22 @@ def resident(*pids: int) -> float:
     return _total(pids, lambda process: process.memory_info().rss) / 1e6
 
 
-def idle(*pids: int) -> Iterator[Figure]:
+def idle_cpu(pids: Sequence[int], seconds: int) -> float:
+    """The share of a core that they use over this time, once they have settled."""
+
     def used() -> float:
         # The times of children that have ended are added to their parent's.
         return _total(pids, lambda process: sum(process.cpu_times()[:4]))
 
     time.sleep(SETTLE_SECONDS)
-    seconds, before = repeats(_IDLE_SECONDS), used()
+    before = used()
     time.sleep(seconds)
-    yield Figure(works.IDLE_CPU, (used() - before) / seconds * 100, "% of a core", f"{seconds} s")
+    return (used() - before) / seconds
+
+
+def idle(*pids: int) -> Iterator[Figure]:
+    seconds = repeats(_IDLE_SECONDS)
+    yield Figure(works.IDLE_CPU, idle_cpu(pids, seconds) * 100, "% of a core", f"{seconds} s")
     yield Figure(works.IDLE_MEMORY, resident(*pids), "MB")
     if psutil.LINUX:
         shares = _total(pids, lambda process: process.memory_full_info().pss)
