@@ -51,7 +51,7 @@ class Client:
     def __init__(self, url: str, token: str) -> None:
         import httpx
 
-        self.url = url.rstrip("/")
+        self.url = url.rstrip("/").removesuffix("/api/v1")
         if not (token.isascii() and token.isprintable()):
             raise Invalid("The token has characters that no token has: check HEADRACE_TOKEN.")
         try:

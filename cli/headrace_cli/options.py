@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,7 +23,20 @@ ExecutionId = Annotated[
 ]
 Comment = Annotated[str | None, typer.Option("--comment", "-m", help="Why, for the history.")]
 Text = Annotated[str | None, typer.Option()]
-Time = Annotated[str | None, typer.Option(metavar="TIME", help="Such as 2026-03-02T09:00:00Z.")]
+
+
+def _with_zone(text: str | None) -> str | None:
+    """Times are shown as local ones, so one without a zone is local too."""
+    try:
+        return text and datetime.fromisoformat(text).astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise typer.BadParameter("write it as 2026-03-02, or as '2026-03-02 09:00'") from None
+
+
+Time = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Such as '2026-03-02 09:00'.", callback=_with_zone),
+]
 Variables = Annotated[
     list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="Repeat for several.")
 ]

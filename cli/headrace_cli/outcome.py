@@ -1,18 +1,21 @@
 """Waits for an execution, and shows what became of it."""
 
 import sys
+import time
 from collections.abc import Sequence
 from typing import NoReturn
 
 import typer
 
+from headrace.errors import Unavailable
 from headrace.model.states import JobStatus, Status
-from headrace_cli.client import Client, route
+from headrace_cli.client import Client, Refused, route
 from headrace_cli.output import Record, cell, note, say, show_done, show_json, show_table
 
 _COUNTS = ("new", "updated", "unchanged", "deleted", "invalid", "outside_scope")
 _EXIT_STATUSES = {Status.FAILED: 1, Status.CANCELLED: 3, Status.AWAITING_APPROVAL: 4}
 _MOST_JOBS_SHOWN = 40
+_PATIENCE_SECONDS = 60
 
 
 def finish(client: Client, execution: Record, as_json: bool) -> NoReturn:
@@ -41,19 +44,34 @@ def see_through(client: Client, started: Record, wait: bool, as_json: bool) -> N
         finish(client, client.post(route("executions", started["id"], "cancel")), as_json)
 
 
+def _read(client: Client, execution: Record, seconds: float) -> Record:
+    """An execution outlives a restart of the API or of Postgres, so the wait for it does too."""
+    for _ in range(_PATIENCE_SECONDS):
+        try:
+            found: Record = client.get(route("executions", execution["id"]), wait=seconds)
+            return found
+        except (Unavailable, Refused) as error:
+            if isinstance(error, Refused) and error.status < 500:
+                raise
+            time.sleep(1)
+    raise Unavailable(
+        f"Lost the server at {client.url}. The execution goes on without this command: "
+        f"`headrace executions wait {execution['id']}` gives its result."
+    )
+
+
 def _wait(client: Client, execution: Record) -> Record:
     """Until it is final or awaits approval, with its progress on a terminal."""
-    path = route("executions", execution["id"])
     if not sys.stderr.isatty():
         while not Status(execution["status"]).settled:
-            execution = client.get(path, wait=30)
+            execution = _read(client, execution, 30)
         return execution
 
     from rich.console import Console
     from rich.text import Text
 
     with Console(stderr=True).status("Starting") as spinner:
-        while not Status((execution := client.get(path, wait=0.3))["status"]).settled:
+        while not Status((execution := _read(client, execution, 0.3))["status"]).settled:
             spinner.update(Text(_progress(execution, jobs_of(client, execution["id"]))))
     return execution
 
@@ -74,11 +92,11 @@ def duration(seconds: float | None) -> str:
 
 def _job_row(job: Record) -> tuple[object, ...]:
     metrics = dict(job["metrics"])
-    time = duration(metrics.pop("duration", None))
+    took = duration(metrics.pop("duration", None))
     if metrics.get("attempts") == 1:
         del metrics["attempts"]
     name = job["name"] if job["item"] is None else f"{job['name']}[{job['item']}]"
-    return job["stage"], name, job["status"], time, job["error"] or metrics
+    return job["stage"], name, job["status"], took, job["error"] or metrics
 
 
 def show_jobs(jobs: Sequence[Record]) -> None:
@@ -110,7 +128,7 @@ def _show_outcome(client: Client, execution: Record) -> None:
         path = route("executions", execution["id"], "events")
         for event in client.first(path, _MOST_JOBS_SHOWN, level="warning"):
             say(f"Warning: {event['message']}")
-    took = f" in {time}" if (time := duration(execution["duration"])) else ""
+    took = f" in {spent}" if (spent := duration(execution["duration"])) else ""
     say(f"{execution['pipeline']} {execution['status']}{took} (execution {execution['id']})")
     if execution["status"] == Status.AWAITING_APPROVAL:
         batch = execution["batches"][-1]["id"]

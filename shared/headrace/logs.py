@@ -10,6 +10,8 @@ log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
 
 def configure(service: str) -> None:
     logging.basicConfig(level=logging.WARNING)
+    # While Postgres is away it repeats, with tracebacks, what the services say in a line.
+    logging.getLogger("asyncpg.pool").setLevel(logging.ERROR)
     structlog.contextvars.bind_contextvars(service=service)
     structlog.configure(
         processors=[

@@ -47,12 +47,19 @@ def test_a_load_that_did_not_succeed_fails_the_execution_even_under_continue(api
     assert "Nothing was committed" in execution["error"]
 
 
-def test_a_load_that_is_switched_off_or_passed_over_holds_nothing_back(api, run, table):
-    execution, _ = run(
-        stage(*appends(table, "a", 1), *appends(table, "b", 2, when=False), on_success="stop"),
-        stage(*appends(table, "c", 3)),
-    )
+def test_a_load_that_is_switched_off_holds_nothing_back(api, run, table):
+    execution, _ = run(stage(*appends(table, "a", 1)), stage(*appends(table, "b", 2, when=False)))
     assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
+
+
+@pytest.mark.parametrize("rule", ["stop", {"goto": "s2"}])
+def test_a_batch_does_not_commit_without_a_load_that_was_passed_over(api, run, table, rule):
+    later = [stage(*appends(table, name, 2)) for name in "bc"]
+    execution, _ = run(stage(*appends(table, "a", 1), on_success=rule), *later)
+    assert (execution["status"], stored(api, table)) == ("FAILED", [])
+    assert "passed over" in execution["error"]
+    execution, _ = run(stage(job("first"), on_success=rule), *later)
+    assert execution["status"] == "FINISHED_SUCCESS"
 
 
 def test_a_for_each_without_items_loads_nothing_and_fails_nothing(api, run, table):

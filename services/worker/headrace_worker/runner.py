@@ -77,6 +77,10 @@ class Runner:
             else:
                 self._pass_over(index)
 
+    def _gather_loads(self, index: int) -> None:
+        jobs = self._attempt.plan.stages[index]
+        self._loads += [self._attempt.record(job.name) for job in jobs if self._is_load(job)]
+
     def _is_load(self, job: PlannedJob) -> bool:
         return job.type.stages_rows and job.name in self._wanted and self._attempt.is_on(job)
 
@@ -99,6 +103,8 @@ class Runner:
         self._error = self._error or error
 
     def _pass_over(self, index: int) -> None:
+        if self._loads:
+            self._gather_loads(index)
         for record in self._records(index):
             if not record.status.final:
                 self._attempt.conclude(record, JobStatus.SKIPPED, "its stage was passed over")
@@ -109,8 +115,7 @@ class Runner:
             self._event(index, "stage.started", f"Stage {stage.name} started")
         await StageRun(attempt, index).run()
         await self._await_strays(index)
-        planned = zip(attempt.plan.stages[index], records, strict=True)
-        self._loads += [record for job, record in planned if self._is_load(job)]
+        self._gather_loads(index)
         if any(record.warned for record in records):
             self._course = replace(self._course, warned=True)
 
@@ -154,17 +159,22 @@ class Runner:
     async def _commit_if_due(self, index: int, course: Course) -> str | None:
         """Gives the error of a commit that fails. `course` is the one that follows this stage."""
         attempt = self._attempt
-        ahead = (job for job in attempt.plan.loads if job.stage > index and self._is_load(job))
+        ahead = [job for job in attempt.plan.loads if job.stage > index and self._is_load(job)]
         more_to_come = any(course.reaches(self._stages, job.stage) for job in ahead)
-        if not self._loads or (more_to_come and not self._stages[index].commit):
+        if more_to_come and not self._stages[index].commit:
             return None
         loads, self._loads = self._loads, []
+        if not self._stages[index].commit:
+            # They will be passed over, and a batch without them would be only a part.
+            loads += [attempt.record(job.name) for job in ahead]
+        if all(load.status is JobStatus.PENDING for load in loads):
+            return None
         unfinished = [
             load for load in loads if load.status is not JobStatus.SUCCEEDED and not load.starved
         ]
         if unfinished and not course.failed and not attempt.orders.cancel:
             load = unfinished[0]
-            fate = f"is {load.status}: {load.error}"
+            fate = f"is {load.status}: {load.error}" if load.error else "was passed over"
             self._fail(f"Nothing was committed, since the load {load.name} {fate}")
         if unfinished or course.failed or attempt.orders.cancel:
             self._event(index, "batch.discarded", "Nothing was committed", Level.WARNING)

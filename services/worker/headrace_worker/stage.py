@@ -45,7 +45,7 @@ class StageRun:
             for task in self._running:
                 task.cancel()
             if self._running:
-                await asyncio.wait(self._running)
+                await asyncio.gather(*self._running, return_exceptions=True)
         names = {job.name for job in self._jobs}
         begun = [r for r in attempt.records.values() if r.name in names and r.started_at]
         for record in (*begun, *(attempt.record(job.name) for job in self._jobs)):
