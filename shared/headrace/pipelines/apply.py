@@ -13,6 +13,7 @@ from headrace.pipelines import edit
 from headrace.pipelines.applied import Action, Applied, Change
 from headrace.pipelines.desk import Desk
 from headrace.pipelines.export import pipeline_document
+from headrace.pipelines.findings import as_told
 from headrace.pipelines.manifest import Manifest, PipelineEntry
 from headrace.pipelines.publish import add_version, is_current, require_rights
 from headrace.pipelines.resources import apply_connections, apply_roles, apply_tables
@@ -20,7 +21,8 @@ from headrace.pipelines.settings import add_pipeline, changed, name_problems, st
 from headrace.planning.validation import validate
 from headrace.store import pipelines, versions
 from headrace.store.pipelines import Pipeline
-from headrace.triggers.following import find_loop, told_loop
+from headrace.triggers.following import told_loop
+from headrace.triggers.rights import visible_loop
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,7 @@ async def _check(
     if entry.source is not None:
         setting = desk.setting(entry.pipeline.code, settings, tables)
         findings = await desk.sandbox.call(validate, entry.document.value["definition"], setting)
+        findings = as_told(desk.caller, wanted.pipeline, entry.source, findings)
         errors = [problem.under("definition") for problem in findings.errors]
         applied.problems += located([*errors, *findings.origin_errors])
         applied.warnings += located(problem.under("definition") for problem in findings.warnings)
@@ -118,7 +121,7 @@ async def _store(desk: Desk, wanted: _Wanted, comment: str, applied: Applied) ->
 async def _loop_problems(desk: Desk, manifest: Manifest) -> list[Problem]:
     """Only once all are stored, since one manifest may turn an order around."""
     followers = {e.pipeline.code.upper(): e for e in manifest.pipelines if e.pipeline.after}
-    loop = await find_loop(desk.connection) if followers else []
+    loop = await visible_loop(desk.connection, desk.caller) if followers else []
     for code in loop:
         if entry := followers.get(code.upper()):
             return entry.document.located([Problem(told_loop(loop, code), ("after",))])

@@ -1,11 +1,14 @@
 """Drafts, and how one becomes a version."""
 
+from dataclasses import replace
+
 from headrace.access.rules import require_touch, viewable_tables
 from headrace.accounts import audit
 from headrace.definition.documents import check_size, normal_text
 from headrace.errors import Invalid, Stale
 from headrace.pipelines.checking import Checked, check_source, touched_in
 from headrace.pipelines.desk import Desk
+from headrace.pipelines.findings import as_told
 from headrace.pipelines.settings import store_settings
 from headrace.store import pipelines, versions
 from headrace.store.draft_editors import forget_editor
@@ -39,7 +42,8 @@ async def save_draft(desk: Desk, pipeline: Pipeline, source: str) -> None:
 async def check(desk: Desk, pipeline: Pipeline, source: str) -> Checked:
     tables = viewable_tables(desk.caller, await all_tables(desk.connection))
     setting = desk.setting(pipeline.code, pipeline.settings, tables)
-    return await desk.sandbox.call(check_source, normal_text(source), setting)
+    checked = await desk.sandbox.call(check_source, normal_text(source), setting)
+    return replace(checked, findings=as_told(desk.caller, pipeline, source, checked.findings))
 
 
 async def require_rights(desk: Desk, pipeline: Pipeline, body: str) -> None:

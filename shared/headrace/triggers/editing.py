@@ -25,8 +25,8 @@ from headrace.store.triggers import S, Trigger
 from headrace.store.visibility import known_codes
 from headrace.triggers.checks import trigger_problems
 from headrace.triggers.firing import order_for
-from headrace.triggers.following import find_loop, told_loop
-from headrace.triggers.rights import visible_triggers
+from headrace.triggers.following import told_loop
+from headrace.triggers.rights import visible_loop, visible_triggers
 from headrace.triggers.signatures import new_secret
 
 _ONE_OF = ("cron", "every", "at")
@@ -170,7 +170,7 @@ class TriggerEditor:
     async def save(self, spec: S, old: Trigger[S] | None) -> NewSecret | None:
         """Unless nothing changes, it acts as the caller from now on."""
         secret = await self._store(spec, old)
-        if isinstance(spec, After) and (loop := await find_loop(self.connection)):
+        if isinstance(spec, After) and (loop := await visible_loop(self.connection, self.caller)):
             raise Invalid.of([Problem(told_loop(loop, self.pipeline.code), ("pipelines",))])
         await self._wake(type(spec))
         return secret

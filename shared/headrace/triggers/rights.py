@@ -11,6 +11,7 @@ from headrace.store.database import Db
 from headrace.store.pipelines import Pipeline
 from headrace.store.triggers import S, Trigger
 from headrace.store.visibility import known_codes
+from headrace.triggers.following import find_loop
 
 
 def _followed(trigger: Trigger[Any]) -> set[str]:
@@ -43,6 +44,13 @@ async def visible_trigger(
     if not await _visible(db, caller, pipeline, [trigger]):
         raise triggers.no_trigger(pipeline, kind, name)
     return trigger
+
+
+async def visible_loop(db: Db, caller: Caller) -> list[str]:
+    """`find_loop`, without the codes that are hidden from the caller."""
+    loop = await find_loop(db)
+    known = await known_codes(db, caller, loop)
+    return [code if code in known else "a hidden pipeline" for code in loop]
 
 
 def require_charge(caller: Caller, pipeline: Pipeline, trigger: Trigger[Any]) -> None:
