@@ -1,4 +1,4 @@
-"""Alembic's entry point. `upgrade.py` hands it an open connection."""
+"""Alembic's entry point. `running.py` hands it an open connection."""
 
 from alembic import context
 

@@ -1,43 +1,35 @@
 """Brings a database to the newest schema."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TypeVar
+import pkgutil
+from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from sqlalchemy import Connection, NullPool, text
-from sqlalchemy.ext.asyncio import create_async_engine
+import asyncpg
 
 from headrace.store.database import connect
 
-T = TypeVar("T")
+
+def _newest() -> str:
+    """A revision's file is named after it, and revisions are numbered in order."""
+    files = pkgutil.iter_modules([str(Path(__file__).with_name("versions"))])
+    return max(file.name.partition("_")[0] for file in files)
 
 
-def configuration() -> Config:
-    config = Config()
-    config.set_main_option("script_location", "headrace_migrations:.")
-    return config
-
-
-def in_transaction(database_url: str, work: Callable[[Connection], T]) -> T:
-    async def run() -> T:
-        engine = create_async_engine(
-            "postgresql+asyncpg://", async_creator=lambda: connect(database_url), poolclass=NullPool
-        )
-        async with engine.begin() as connection:
-            return await connection.run_sync(work)
-
-    return asyncio.run(run())
+async def _revision(database_url: str) -> str | None:
+    connection = await connect(database_url)
+    try:
+        revision: str | None = await connection.fetchval("SELECT version_num FROM alembic_version")
+    except asyncpg.UndefinedTableError:
+        return None
+    finally:
+        await connection.close()
+    return revision
 
 
 def upgrade(database_url: str) -> None:
     """All or nothing. Of several that start at once, the others wait and then find no work."""
+    if asyncio.run(_revision(database_url)) != _newest():
+        # Loading Alembic would be a good part of every start.
+        from headrace_migrations.running import in_transaction, migrate
 
-    def migrate(connection: Connection) -> None:
-        connection.execute(text("SELECT pg_advisory_xact_lock(0, 0)"))
-        config = configuration()
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
-
-    in_transaction(database_url, migrate)
+        in_transaction(database_url, migrate)

@@ -1,26 +1,44 @@
-"""The services' own log: one JSON object a line, on standard error."""
+"""The services' own log, and their libraries': one JSON object a line, on standard error."""
 
+import json
 import logging
-import sys
+from collections.abc import MutableMapping
+from datetime import UTC, datetime
+from typing import Any
 
-import structlog
 
-log: structlog.typing.FilteringBoundLogger = structlog.get_logger()
+class _Log(logging.LoggerAdapter[logging.Logger]):
+    """Takes fields as keywords: `log.warning("waiting for Redis", error=...)`."""
+
+    def process(self, msg: Any, kwargs: MutableMapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+        return msg, {"exc_info": kwargs.pop("exc_info", None), "extra": {"fields": kwargs}}
+
+
+class _JsonLines(logging.Formatter):
+    def __init__(self, service: str) -> None:
+        super().__init__()
+        self._service = service
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "timestamp": datetime.fromtimestamp(record.created, UTC).isoformat(),
+            "level": record.levelname.lower(),
+            "service": self._service,
+            "event": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["exception"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)
+
+
+log: Any = _Log(logging.getLogger("headrace"))
 
 
 def configure(service: str) -> None:
-    logging.basicConfig(level=logging.WARNING)
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines(service))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.captureWarnings(True)
     # While Postgres is away it repeats, with tracebacks, what the services say in a line.
     logging.getLogger("asyncpg.pool").setLevel(logging.ERROR)
-    structlog.contextvars.bind_contextvars(service=service)
-    structlog.configure(
-        processors=[
-            structlog.contextvars.merge_contextvars,
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer(),
-        ],
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-        cache_logger_on_first_use=True,
-    )

@@ -4,7 +4,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from headrace.store.schema import whole_schema
-from headrace_migrations.upgrade import in_transaction, upgrade
+from headrace_migrations.running import in_transaction
+from headrace_migrations.upgrade import upgrade
 
 
 def test_the_migrated_schema_is_the_declared_one(database_url):
