@@ -148,3 +148,18 @@ async def test_a_killed_service_leaves_no_process_and_no_folder(tmp_path):
     assert len(family) >= 5
     await until(lambda: not any(alive(process.pid) for process in family))
     assert not (tmp_path / "folder").exists()
+
+
+async def test_a_deadline_that_moves_just_after_a_script_ends_loses_no_status(sandbox, tmp_path):
+    pids = []
+    script = 'echo $$; until [ -e "$GO" ]; do sleep 0.01; done'
+    env = {"GO": str(tmp_path / "go")}
+    running = asyncio.create_task(
+        sandbox.run_script("shell", script, tmp_path / "run", env, lambda pid, _: pids.append(pid))
+    )
+    await until(lambda: pids)
+    (tmp_path / "go").touch()
+    # The loop must not read the status before the deadline is written.
+    time.sleep(0.5)
+    sandbox.expire_scripts_at(time.monotonic() + 60)
+    assert (await running).status == 0

@@ -65,6 +65,9 @@ def _keep(child: int, lifeline: int) -> None:
     if stopping and b"f" in told:
         import_module("headrace.sandbox.folders").remove(os.fsdecode(told[b"f"]))
     _tell(lifeline, os.waitstatus_to_exitcode(status))
+    # A deadline written to a closed socket would make the service lose the status unread.
+    while _listen(lifeline):
+        pass
 
 
 def _tell(lifeline: int, number: int) -> None:
