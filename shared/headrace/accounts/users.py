@@ -119,7 +119,7 @@ async def edit_user(
     caller: Caller,
     name: str,
     edit: UserEdit,
-    when_disabled: Callable[[Connection, int], Awaitable[None]],
+    when_disabled: Callable[[Connection, int], Awaitable[None]] | None = None,
 ) -> User:
     """`when_disabled` stops, in the same transaction, whatever acts as the user."""
     require_admin(caller)
@@ -135,7 +135,7 @@ async def edit_user(
         if new.disabled or ADMIN not in new.roles:
             await _keep_an_admin(connection, old)
         await save_changes(connection, caller, old, new)
-        if new.disabled:
+        if new.disabled and when_disabled:
             await when_disabled(connection, new.id)
     return new
 
