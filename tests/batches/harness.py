@@ -14,6 +14,7 @@ from headrace.errors import JobFailed
 from headrace.jobs.types.clear import CLEAR
 from headrace.jobs.types.load import LOAD
 from headrace.jobs.types.read import READ
+from headrace.jobs.types.transform import TRANSFORM
 from headrace.model.batches import BatchRequest, StagedLoad
 from headrace.model.fields import parse
 from headrace.model.ids import new_id
@@ -58,6 +59,8 @@ class Context:
     workspace: Workspace
     inputs: dict = field(default_factory=dict)
     settings: Settings = field(default_factory=Settings)
+    origin: str = "MAIN"
+    name: str = "job"
 
     @property
     def sandbox(self):
@@ -102,6 +105,11 @@ class Mart:
         file = StagedFile(name, await self.workspace.keep(path), path.stat().st_size)
         context = Context(self, self.workspace, {"input": [FilesUnit((file,))]})
         return (await READ.run(parse(READ.params, options), context)).outputs["output"][0]
+
+    async def transformed(self, unit, *steps):
+        context = Context(self, self.workspace, {"input": [unit]})
+        params = parse(TRANSFORM.params, {"steps": list(steps)})
+        return (await TRANSFORM.run(params, context)).outputs["output"][0]
 
     async def stage(self, table, *sources, **params):
         units = [await self.read(one) if isinstance(one, str) else one for one in sources]

@@ -257,6 +257,48 @@ async def test_clear_deletes_a_scope_except_what_the_batch_loads(mart):
     assert await mart.counts(await mart.commit(await mart.clearing("CASES"))) == {"deleted": 2}
 
 
+async def test_clear_beside_a_load_with_no_rows_deletes_nothing_unasked(mart):
+    await cases(mart)
+    clear = await mart.clearing("CASES", scope={"country": "FR"})
+    assert "`allow_empty" in (await mart.commit(clear, await mart.stage("CASES", HEAD))).error
+    assert len(await mart.rows("CASES")) == 4
+
+    elsewhere = await mart.stage("CASES", HEAD, scope={"country": "NO"})
+    meant = await mart.stage("CASES", HEAD, allow_empty=True)
+    assert await mart.counts(await mart.commit(clear, elsewhere, meant)) == {"deleted": 3}
+
+
+async def test_a_blanked_cell_goes_and_a_blanked_week_is_named(mart):
+    await cases(mart)
+    wide = await mart.read("disease,1,2\nflu,5,\nmumps,,\n")
+    step = {"unpivot": {"keep": "disease", "names_to": "week", "values_to": "cases"}}
+    outcome = await mart.load(
+        "CASES",
+        await mart.transformed(wide, step),
+        scope={"country": "FR"},
+        delete_missing={"within": ["week"]},
+    )
+
+    assert await mart.counts(outcome) == {"updated": 1, "deleted": 1}
+    assert "data.csv has no value under '2'" in outcome.warnings[0]
+
+
+async def test_thousands_are_not_assumed_against_the_other_columns_of_a_file(mart):
+    await mart.define("SALES", key("id"), column("n", "integer"), column("price", "decimal"))
+    assert "decimal:" in (await mart.load("SALES", "id;n;price\na;1,125;0,5\n")).error
+    await mart.load("SALES", "id;n;price\na;1.125;0,5\n")
+    assert await mart.rows("SALES") == [("a", 1125, Decimal("0.5"))]
+
+
+async def test_messages_show_the_value_the_job_and_the_option(mart):
+    await cases(mart)
+    assert "`null_values`" in (await mart.load("CASES", HEAD + "FR,1,flu,n/a\n")).error
+    outcome = await mart.load("CASES", HEAD + "fr,1,flu,1\n", scope={"country": "FR"})
+    assert "which has 'fr'" in outcome.warnings[0]
+    load = await mart.stage("CASES", HEAD + "FR,1,flu,1\n")
+    assert "of job 'late'" in (await mart.commit(load, replace(load, job="late"))).error
+
+
 async def test_append_refuses_a_key_that_is_there(mart):
     await people(mart)
     outcome = await mart.load("PEOPLE", "id,name,age\n3,Cy,1\n2,Bo,40\n", strategy="append")

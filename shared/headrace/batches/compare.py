@@ -129,7 +129,11 @@ def _late_faults(plan: Plan, repeats: bool) -> Mapping[str, str]:
     if repeats:
         sources = [source for _, source in plan.parts]
         near = ", ".join(literal(f"{source.counts} ") for source in sources)
-        far = ", ".join(literal(f"{title(source)}, {source.counts} ") for source in sources)
+        several = sum(planned.relation is not None for planned in plan.loads) > 1
+        far = ", ".join(
+            literal(f"the rows of job {planned.job!r}, " * several + f"{title(s)}, {s.counts} ")
+            for planned, s in plan.parts
+        )
         place = f"if(twin[1] = part, [{near}], [{far}])[twin[1] + 1] || twin[2]"
         faults["twin IS NOT NULL"] = of_key(f"'is a repeated key, also in ' || {place}")
     appends = _by_load(plan, lambda planned: str(planned.load.strategy == "append").lower())

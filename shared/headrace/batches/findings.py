@@ -1,5 +1,6 @@
 """What a file of changes holds: counts, problems and a digest. Runs in the sandbox."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ PROBLEM_FIELDS = ("table", "source", "row", "column", "value", "problem", "outco
 FAILS, SKIPS, CLEARS = "fails the batch", "row skipped", "value cleared"
 
 _QUOTED = 5
+_NO_VALUE = re.compile(r"#?n[./]?a\.?|nan|null|none|nil|[-.?]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Tally:
     rows: int
     first: str
     """The place of the first of them."""
+    placed: str
+    """Its values in the columns of the scope, if it is outside."""
     unidentified: int
     """How many have no readable key."""
     unplaced: int
@@ -58,20 +62,23 @@ def examine(plan: Plan, changes: Path, report: Path) -> Findings:
         for number, planned in enumerate(plan.loads)
         for index in planned.scope
     ]
+    scoped = sorted({index for planned in plan.loads for index in planned.scope})
+    placed = ", ".join([*(f"c{index}" for index in scoped), "NULL"])
     with warm() as db:
         groups = db.execute(f"""
             SELECT load, change, part, min(row), count(*), count(faults),
                 count(*) FILTER (change = 'invalid' AND ({unidentified})),
-                count(*) FILTER ({" OR ".join([*unplaced, "false"])})
+                count(*) FILTER ({" OR ".join([*unplaced, "false"])}),
+                arg_min(if(change = 'outside_scope', concat_ws(', ', {placed}), ''), row)
             FROM {scan_parquet(changes)} GROUP BY ALL ORDER BY part, min(row)
         """).fetchall()
         faults = _report(db, plan, changes, report) if any(group[5] for group in groups) else {}
     totals: Counter[str] = Counter()
     tallies = []
-    for load, change, part, row, rows, _, no_key, no_scope in groups:
+    for load, change, part, row, rows, _, no_key, no_scope, values in groups:
         totals[change] += rows
         place = "" if part is None else _place(plan, part, row)
-        tallies.append(Tally(load, Change(change), rows, place, no_key, no_scope))
+        tallies.append(Tally(load, Change(change), rows, place, values or "", no_key, no_scope))
     in_file = totals.total()
     totals[Change.UNCHANGED] += plan.rows - sum(t.rows for t in tallies if t.load is not None)
     return Findings(Counts(**totals), in_file, tallies, faults)
@@ -109,6 +116,12 @@ def _headers(plan: Plan, part: int) -> list[str]:
     return [*headers, ", ".join(headers[index] for index in plan.keys)]
 
 
+def _hint(value: str | None, problem: str) -> str:
+    if _NO_VALUE.fullmatch(value or "") and problem.startswith(("is not a ", "is not yes")):
+        return ' (if it means "no value", list it in `null_values` of `read`)'
+    return ""
+
+
 def _report(db: Connection, plan: Plan, changes: Path, report: Path) -> dict[str, Faults]:
     parts = range(len(plan.parts))
     titles = ", ".join(literal(title(source)) for _, source in plan.parts)
@@ -132,7 +145,7 @@ def _report(db: Connection, plan: Plan, changes: Path, report: Path) -> dict[str
         ).fetchall()
         examples = [
             f"{_place(plan, part, row)}, column {shown(column)}: "
-            f"{shown(value) if value else 'the value'} {problem}"
+            f"{shown(value) if value else 'the value'} {problem}{_hint(value, problem)}"
             for part, row, column, value, problem in first
         ]
         faults[outcome] = Faults(count, examples)

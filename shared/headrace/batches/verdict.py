@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from headrace.batches.findings import CLEARS, FAILS, SKIPS, Faults, Findings
 from headrace.batches.plan import Plan, Planned
+from headrace.data.conversion.matching import listed
+from headrace.data.relation import title
 from headrace.model.batches import Change
+from headrace.model.fields import shown
 
 _LEFT_OUT = (Change.INVALID, Change.OUTSIDE_SCOPE)
 
@@ -26,12 +29,13 @@ def warnings(plan: Plan, findings: Findings) -> Iterator[str]:
     if faults := findings.faults.get(CLEARS):
         values = counted(faults.count, "invalid value")
         yield f"Cleared {values} for table {code}: {_quoted(faults)}"
+    yield from _vacancies(plan)
     for tally in findings.tallies:
         if tally.change is Change.OUTSIDE_SCOPE and tally.load is not None:
             yield (
                 f"Left out {counted(tally.rows, 'row')} for table {code}, the first at "
-                f"{tally.first}: outside the scope {_scope(plan.loads[tally.load])}, or with "
-                "the key of a stored row that is."
+                f"{tally.first}, which has {shown(tally.placed)}: outside the scope "
+                f"{_scope(plan.loads[tally.load])}, or with the key of a stored row that is."
             )
 
 
@@ -55,7 +59,7 @@ def _reasons_not_to_delete(plan: Plan, findings: Findings) -> Iterator[str]:
                 f"a column of the scope {_scope(planned)} has no value in "
                 f"{counted(tally.unplaced, 'row')}, at or after {tally.first}."
             )
-        elif planned.load.deletes and not planned.load.allow_empty:
+        elif not planned.load.allow_empty and any(_meet(planned, d) for d in plan.deleting):
             rows = sum(unit.rows for unit in planned.load.units)
             if rows == sum(tally.rows for tally in own):
                 scope = f" in the scope {_scope(planned)}" if planned.scope else ""
@@ -63,6 +67,28 @@ def _reasons_not_to_delete(plan: Plan, findings: Findings) -> Iterator[str]:
                     f"job {planned.job!r} has no valid row{scope}. "
                     "If the source is meant to be empty, say `allow_empty: true`."
                 )
+
+
+def _meet(planned: Planned, deleting: Planned) -> bool:
+    """Whether `deleting` may take away rows that `planned` was to give."""
+    if deleting is not planned and deleting.within:
+        return False
+    shared = planned.scope.keys() & deleting.scope.keys()
+    return deleting is planned or all({*planned.scope[n]} & {*deleting.scope[n]} for n in shared)
+
+
+def _vacancies(plan: Plan) -> Iterator[str]:
+    """An empty column of a wide file may be withdrawn or just not filled in, so its rows stay."""
+    for planned, index in ((load, n) for load in plan.loads for n in load.within):
+        name = planned.columns.get(index, "")
+        vacant = [s for s in planned.sources if name in s.columns and s.columns[name].vacant]
+        if vacant:
+            headers = listed(dict.fromkeys(source.columns[name].header or "" for source in vacant))
+            yield (
+                f"{title(vacant[0])} has no value under {headers}, so any rows that table "
+                f"{plan.table.code} has for that {plan.table.columns[index].name} stay as they "
+                "are. To delete them, use a `clear` job."
+            )
 
 
 def _scope(planned: Planned) -> str:

@@ -11,10 +11,15 @@ from headrace.errors import JobFailed, nearest
 from headrace.model.fields import shown
 from headrace.model.units import ROW, SOURCE, Source, Spelling, TableUnit, Unit
 
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+"""For `str.translate`: characters that no reader sees, and that copying from a page brings."""
+_JOINERS = dict.fromkeys(map(ord, "\u200c\u200d"))
+
 
 def fold(name: str) -> str:
-    """What is left of a column's name when case and stray spaces are set aside."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """What is left of a column's name when case, stray spaces and the invisible are set aside."""
+    visible = name.translate(INVISIBLE).translate(_JOINERS)
+    return " ".join(unicodedata.normalize("NFC", visible).casefold().split())
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,6 +45,12 @@ class Spelling:
     """The DuckDB type that the values had, if any. Casting the text to it loses nothing."""
     fault: str | None = None
     """Why the column cannot be used, such as a repeated header. Unused, it does no harm."""
+    seen: tuple[str, ...] = ()
+    """The decimal marks and orders of dates that its values showed, in rows that may be gone."""
+    surveyed: bool = False
+    """Whether `seen` covers the present text."""
+    vacant: bool = False
+    """For the names that `unpivot` makes: the column of this name had no value, so gave no row."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -186,3 +186,11 @@ def test_sql_in_a_step_is_confined_too(jobs, cases, tmp_path):
         assert "only the inputs" in failure(jobs.transform, cases, step)
     assert "one SQL expression" in failure(jobs.transform, cases, {"filter": "true) where (true"})
     assert "not a condition" in failure(jobs.transform, cases, {"filter": "cases + 1"})
+
+
+def test_numbers_are_ordered_by_value_when_trimmed_or_named_by_position(jobs):
+    text = "a,b\n9,10\n100,20\n"
+    assert jobs.sql(text, "select max(trim(a)) from input").rows == [("100",)]
+    union = "select a from input union all select b from input order by 1"
+    assert jobs.sql(text, union)["a"] == ["9", "10", "20", "100"]
+    assert jobs.sql(text, "select * from input order by 1")["a"] == ["9", "100"]

@@ -34,6 +34,11 @@ SAME = {
     "title with a comma": "Cases, by week\n\nid;name;n\n1;Zoë;5\n2;Bob;\n",
     "export details": "Report,Cases\nExported,2026-01-05\n\nid,name,n\n1,Zoë,5\n2,Bob,\n",
     "group names": "Person,,\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "invisible characters": "i\u200bd,\ufeffname,n\n1,Zoë,5\n2,Bob,\n",
+    "values kept from a spreadsheet": 'id,name,n\n="1",Zoë,5\n"=""2""",Bob,\n',
+    "files joined end to end": 'id,name,n\n1,Zoë,5\n\ufeff"id",Name,n\n2,Bob,\n',
+    "a title with a date": "Weekly report,Printed,2026-01-01\n\nid,name,n\n1,Zoë,5\n2,Bob,\n",
+    "repeated group names": ",Person,Person\nid,name,n\n1,Zoë,5\n2,Bob,\n",
     "separator line": "sep=;\nid;name;n\n1;Zoë;5\n2;Bob;\n",
 }
 
@@ -75,6 +80,15 @@ def test_the_options_of_read_settle_a_later_conversion(jobs):
         ('a,b,c\n1,"x\ny",3\n\n4,5\n', ["row 4 (line 5)", "column 'c'", "skip_footer"]),
         ("a;b\n1,5;2,5\n3,5;4,5;5\n6,5;7,5\n", ["row 3", "'5'"]),
         ("amount\n1,5\n2,5\n", ["row 2", "delimiter"]),
+        ("id\nSmith, Bob\nJones, Al\nWu, Li\n", ["row 2", "'Bob'"]),
+        ("id,n\na,1\nb,2\nTotal,3\n,\nSource: us,\n", ["row 4", "`skip_footer` to 2"]),
+        ("id,n\na,1\nb,2\n\nSource: us,\n", ["row 5", "`skip_footer` to 1"]),
+        ("id,n\na,1\nb,2\n\nFigures are provisional,\n", ["row 5", "like a note"]),
+        ("id,n\na,1\nSubtotal,1\nb,2\n", ["row 3", "`filter`"]),
+        ("id,n\na,1\nTotal,1\n", ["row 3", "totals"]),
+        ("c,r,n\nFR,a,1\nFR,b,2\nFR,Total cases,3\n", ["row 4", "totals"]),
+        ("id,name\na,Ann\n\ncode,label\nx,Ex\n", ["row 4", "another table"]),
+        ('id\tname\na\t"Big\nb\tBob\nc\t6"\n', ["row 2", "swallowed"]),
         ("name\nAnn\nSmith, John\n", ["row 3"]),
         ('a,b\n1,"x\n2,y\n', ["line 2", "not closed"]),
         ('a,"b\n1,2\n', ["line 1", "not closed"]),
@@ -133,9 +147,43 @@ def test_names_of_groups_above_the_header_are_passed_over(jobs):
 
 def test_a_row_of_totals_is_not_taken_for_data_unasked(jobs):
     text = "place,n\nA,1\nB,2\n\nTOTAL,3\n,\n"
-    assert "row 5 starts with 'TOTAL'" in failure(jobs.read, text)
+    assert "row 5 has 'TOTAL'" in failure(jobs.read, text)
     assert [jobs.read(text, skip_footer=n).unit.rows for n in (0, 1)] == [3, 2]
     assert jobs.read("sex,n\nF,1\nTotal,1\nF,2\nTotal,2\n").unit.rows == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report,Q1\nExported,2026-01-01\n\nid,name\na,Ann\nb,Bob\n",
+        "Country,France\nReporter,Ann\n\nid,ward\na,Ann\nb,Bob\n",
+        "# comment, here\nid,name\n#1,Ann\n#2,Bob\n",
+        "Facility list\n\nid\na\nb\n",
+    ],
+)
+def test_details_as_wide_as_the_table_are_passed_over(jobs, text):
+    table = jobs.read(text)
+    assert (table.columns[0], len(table.rows)) == ("id", 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "country,capital\nFrance,Paris\n\nNorway,Oslo\nKenya,Nairobi\n",
+        "firm,n\nShell,1\nBP,2\nTotal Energies,3\n",
+        "firm,n\nRoyal Dutch Shell,1\nBP,2\n\nNorsk Hydro ASA,\n",
+        'id,address\na,"1 Main St\nSpringfield, IL"\nid,x\nb,y\n',
+    ],
+)
+def test_ordinary_rows_are_not_taken_for_strays(jobs, text):
+    assert len(jobs.read(text).rows) == 3
+    assert not jobs.notes
+
+
+def test_totals_above_a_skipped_note_are_still_found(jobs):
+    text = "id,n\na,1\nb,2\nTotal,3\nSource: us,\n"
+    assert "`skip_footer` to 2" in failure(jobs.read, text, skip_footer=1)
+    assert [jobs.read(text, skip_footer=n).unit.rows for n in (0, 2)] == [4, 2]
 
 
 def test_a_header_that_is_not_there_is_an_error(jobs):

@@ -31,6 +31,16 @@ def test_a_list_in_a_record_stays_json(jobs):
     ]
 
 
+def test_one_record_with_a_list_is_read_with_a_path(jobs):
+    assert jobs.read('{"id": "a", "tags": [{"id": "t"}]}', "a.json", path="$")["id"] == ["a"]
+
+
+@pytest.mark.parametrize("text", ["{}", '{{"values": {}}}'])
+def test_a_list_of_lists_has_its_header_first(jobs, text):
+    table = jobs.read(text.format('[["id", "n"], ["a", 1.50]]'), "a.json")
+    assert (table.columns, table.rows) == (["id", "n"], [("a", "1.50")])
+
+
 def test_no_records_are_no_rows(jobs):
     assert jobs.read("[]", "a.json").rows == jobs.read('{"items": []}', "a.json").rows == []
 
@@ -43,12 +53,17 @@ def test_no_records_are_no_rows(jobs):
         ("a.json", '[{"a": 1, "a": 2}]', {}, "'a' is repeated"),
         ("a.json", '[{"a": 1, "A": 2}]', {}, "'A' is repeated"),
         ("a.json", '{"a": [{"x": 1}], "b": [{"x": 2}]}', {}, "Set `path`"),
+        ("a.json", '{"id": "a", "tags": [{"x": 1}]}', {}, "may be one record"),
+        ("a.json", '{"name": "a", "tags": [{"name": "b"}]}', {}, "may be one record"),
+        ("a.json", '{"data": [], "errors": [{"id": 1}]}', {}, "Set `path`"),
+        ("a.json", '[["a", "b"], [1]]', {}, "record 1 has 1 values"),
         ("a.json", '{"items": []}', {"path": "itmes"}, "did you mean 'items'"),
         ("a.json", '[{"a": "\\ud800"}]', {}, "surrogate"),
         ("a.json", "[" * 100_000, {}, "nested too deeply"),
         ("a.json", "", {}, "empty"),
         ("a.jsonl", "\n", {}, "empty"),
         ("a.xml", "<a>\n<b></a>", {}, "line 2"),
+        ("a.xml", "<a><p id='1'/><p id='2'/><q id='3'/></a>", {}, "'a/q', with fields like"),
         ("a.xml", "", {}, "XML"),
         ("a.xml", "<a><b x='1'/><b x='2'/><c x='1'/><c x='1'/></a>", {}, "Set `path`"),
         ("a.xml", "<a><order x='1'/></a>", {"path": "ordre"}, "did you mean 'order'"),

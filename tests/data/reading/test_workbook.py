@@ -127,3 +127,10 @@ def test_a_damaged_or_misnamed_workbook_is_told_apart(jobs):
     assert "damaged" in failure(jobs.read, workbook(["a"])[:-99], "a.xlsx")
     assert "damaged" in failure(jobs.read, b"\xd0\xcf\x11\xe0" + bytes(600), "a.xls")
     assert jobs.read("a\tb\n1\t2\n", "a.xls").rows == [("1", "2")]
+
+
+def test_the_zero_that_a_program_saves_for_every_formula_is_no_result(jobs):
+    book = workbook(["a", "b"], [1, "=A2+1"])
+    assert "no saved result" in failure(jobs.read, book, "a.xlsx")
+    book = workbook(["a", "b"], [Error("#N/A"), "=1-1"])
+    assert jobs.read(book, "a.xlsx", null_values="#N/A").rows == [(None, "0")]

@@ -206,11 +206,29 @@ def test_the_conventions_of_read_follow_a_column_through_steps(jobs):
 
 def test_values_from_json_keep_their_digits(jobs):
     cell = '{"a": {"n": 0.12345678901234567890123}, "t": ["x1", 2], "big": 123456789012345678901}'
-    fields = {"n": "a.n", "first": "t[0]", "t": "t", "big": "big", "none": "$.z"}
+    fields = {"n": "a.n", "first": "t[0]", "t": "t", "big": "big"}
     rows = jobs.run("rows", {"columns": ["j"], "rows": [[cell]]})
     table = jobs.transform(rows, {"parse_json": {"column": "j", "fields": fields}})
     digits = "0.12345678901234567890123"
-    assert table.rows == [(cell, digits, "x1", '["x1",2]', "123456789012345678901", None)]
+    assert table.rows == [(cell, digits, "x1", '["x1",2]', "123456789012345678901")]
+
+
+def test_a_json_path_that_no_row_has_is_doubtful(jobs):
+    rows = jobs.run("rows", {"columns": ["j"], "rows": [['{"a": null}'], ['{"b": 1}']]})
+    step = {"column": "j", "fields": {"a": "a", "b": "b"}}
+    assert jobs.transform(rows, {"parse_json": step})["b"] == [None, "1"]
+    step["fields"] = {"c": "typo"}
+    assert "the path 'typo'" in failure(jobs.transform, rows, {"parse_json": step})
+
+
+def test_rows_without_a_key_are_not_duplicates_of_each_other(jobs):
+    table = jobs.transform("id,n\n,1\n,2\n,2\na,3\na,4\n", {"remove_duplicates": "id"})
+    assert table["n"] == ["1", "2", "3"]
+
+
+def test_a_union_with_a_column_astray_on_each_side_is_doubtful(jobs):
+    step = {"union": {"input": "other"}}
+    assert "`rename`" in failure(jobs.transform, "id,name\n1,a\n", step, other="id,nm\n2,b\n")
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headrace.data.conversion.dates import date_forms
+from headrace.data.conversion.evidence import MARKS, ORDERS
 from headrace.data.conversion.forms import DUCKDB_TYPES, Form, blank
-from headrace.data.conversion.numbers import COMMA, POINT, number_forms
+from headrace.data.conversion.numbers import COMMA, CUT, POINT, number_forms
 from headrace.data.engine import Connection, identifier, literal, one_row
 from headrace.data.relation import Relation, cite
 from headrace.errors import JobFailed
@@ -26,7 +27,7 @@ _BOOLEANS = (
     Form(f"(?i){_NO}", {None: lambda cell: "false"}),
 )
 _DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
-_CONVENTIONS = {POINT: "with a decimal point", COMMA: "with a decimal comma"}
+_MARK_NAMES = {POINT: "a point", COMMA: "a comma"}
 _LONGEST = 1000
 _USUAL = 2
 """How many of a type's first forms the first look tries. Most columns need no second."""
@@ -84,6 +85,10 @@ def convert(
     counts = _survey(db, relation, {cells for line in grid for cells in line.values()}, _USUAL)
     unusual = {cells for (cells, _), found in counts.items() if _OTHER in found}
     counts |= _survey(db, relation, unusual, None)
+    marks: dict[int, set[str]] = defaultdict(set)
+    for (cells, source), tally in counts.items():
+        if not cells.spelling.decimal:
+            marks[source] |= MARKS & set(_votes(cells, tally))
     conversions = []
     for (column, kind), line in zip(wanted, grid, strict=True):
         cell = identifier(column)
@@ -94,9 +99,9 @@ def convert(
         values, expected = {}, {}
         for source, cells in line.items():
             found = counts.get((cells, source), {})
-            convention = _convention(db, relation, source, cells, found)
+            convention = _convention(db, relation, source, cells, found, marks[source])
             values[source] = _value(cells, found, convention)
-            expected[source] = literal(_expected(cells, convention))
+            expected[source] = literal(_expected(cells, found, convention))
         value = f"({_by_source(values)})::{DUCKDB_TYPES[kind]}"
         conversions.append(Conversion(value, f"NOT {blank(cell)}", _by_source(expected)))
     return conversions
@@ -136,31 +141,46 @@ def _survey(
     return counts
 
 
+def _votes(cells: _Cells, found: Mapping[int, int]) -> Counter[str]:
+    """For each convention, how many cells allow no other."""
+    votes: Counter[str] = Counter()
+    for index in sorted(set(found) - {_OTHER}):
+        only, *others = cells.forms[index].readings
+        if only and not others:
+            votes[only] += found[index]
+    return votes
+
+
 def _convention(
-    db: Connection, relation: Relation, source: int, cells: _Cells, found: Mapping[int, int]
+    db: Connection,
+    relation: Relation,
+    source: int,
+    cells: _Cells,
+    found: Mapping[int, int],
+    marks_of_source: set[str],
 ) -> str | None:
     """The one decimal mark, or the one order of day and month, that holds for a column."""
     if cells.spelling.decimal and cells.kind not in (*_DATES, ColumnType.BOOLEAN):
         return cells.spelling.decimal
-    votes: Counter[str] = Counter()
-    open_forms = []
-    for index in sorted(set(found) - {_OTHER}):
-        conventions = [name for name in cells.forms[index].readings if name]
-        if len(conventions) == 1:
-            votes[conventions[0]] += found[index]
-        elif conventions:
-            open_forms.append(index)
-    if not open_forms or len(votes) == 1:
+    votes = _votes(cells, found)
+    open_forms = [n for n in sorted(set(found) - {_OTHER}) if len(cells.forms[n].readings) > 1]
+    if not open_forms:
         return votes.most_common(1)[0][0] if votes else None
-    leanings = {cells.forms[index].leaning for index in open_forms} - {None}
-    if not votes and len(leanings) == 1:
-        return leanings.pop()
+    earlier = relation.sources[source].columns.get(cells.column, cells.spelling).seen
+    seen = set(votes) | ((ORDERS if cells.kind in _DATES else MARKS) & set(earlier))
+    leanings = {cells.forms[index].leaning for index in open_forms}
+    whole = leanings - {None}
+    # Among 1,234 and 2,000 in an integer column, one 1,5 must not turn 2,000 into 2.
+    if len(seen) == 1 and not (None in leanings and whole - seen):
+        return seen.pop()
+    if not seen and len(whole) == 1 and (not marks_of_source or whole <= marks_of_source):
+        return whole.pop()
     row, text = one_row(
         db,
         f"SELECT {ROW}, {identifier(cells.column)} FROM ({relation.sql}) "
         f"WHERE {SOURCE} = {source} AND {cells.form()} IN ({str(open_forms)[1:-1]}) LIMIT 1",
     )
-    others = "other values are written both ways" if votes else "no other value settles it"
+    others = "other values are written both ways" if seen else "no other value settles it"
     doubt, option = "could have a decimal mark or a thousands mark", 'decimal: "." or decimal: ","'
     if cells.kind in _DATES:
         doubt = "could be day first or month first"
@@ -184,17 +204,28 @@ def _value(cells: _Cells, found: Mapping[int, int], convention: str | None) -> s
     return f"CASE {cases} ELSE {otherwise} END"
 
 
-def _expected(cells: _Cells, convention: str | None) -> str:
+def _expected(cells: _Cells, found: Mapping[int, int], convention: str | None) -> str:
     if cells.kind is ColumnType.BOOLEAN:
         return "yes or no, true or false, or 1 or 0"
     if cells.kind not in _DATES:
-        return f"{cells.kind.described} {_CONVENTIONS.get(convention or '', '')}".strip()
-    noun = "a date with no time of day" if cells.kind is ColumnType.DATE else "a date and time"
+        forms = [cells.forms[index] for index in set(found) - {_OTHER}]
+        return _expected_number(cells.kind, forms, convention)
+    noun = "a date alone" if cells.kind is ColumnType.DATE else "a date and time"
     if cells.spelling.date_format:
-        return f"{noun} in the form {cells.spelling.date_format}"
+        return f"{noun}, in the form {cells.spelling.date_format}"
     if convention:
         return f"{noun}, written {convention} like others in its column"
-    return f"{noun} (for an unusual form or a two-digit year, give `date_format` to `read`)"
+    example = "2026-03-25" if cells.kind is ColumnType.DATE else "2026-03-25 10:30"
+    return f"{noun}, such as {example} (for another form, give `date_format` to `read`)"
+
+
+def _expected_number(kind: ColumnType, forms: Sequence[Form], convention: str | None) -> str:
+    noun = "a whole number of up to 18 digits" if kind is ColumnType.INTEGER else kind.described
+    if CUT in forms:
+        return f"{noun}, written out (a spreadsheet cuts long ones to a form like 1.23457E+15)"
+    if convention and any(set(form.readings) - {None, convention} for form in forms):
+        return f"{noun} (in its column, the decimal mark is {_MARK_NAMES[convention]})"
+    return noun
 
 
 def _by_source(expressions: Mapping[int, str]) -> str:

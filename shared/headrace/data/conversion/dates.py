@@ -25,6 +25,13 @@ _MONTHS = (
     "nov november novembre noviembre novembro",
     "dec december decembre dic diciembre dez dezember dezembro",
 )
+WEEKDAY = (
+    r"(?i:(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+    "|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche"
+    "|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch"
+    "|lunes|martes|mi[eé]rcoles|jueves|viernes|s[aá]bado|domingo"
+    r"|(?:segunda|ter[cç]a|quarta|quinta|sexta)-feira)\.?,? )?"
+)
 _YEAR = r"(?:[1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])"
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:[.,]\d{1,6}0*)?)?"
 _ZONE = r"(?: ?(?:Z|UTC|GMT|[-+](?:0\d|1[0-5])(?::?[0-5]\d)?))?"
@@ -95,8 +102,8 @@ def date_forms(kind: ColumnType, date_format: str | None) -> tuple[Form, ...]:
         _form(kind, f"{_LOW}{mark}{_HIGH}{mark}{year}", {MONTH_FIRST: "mdy"}),
         Form(alike.pattern.replace(f"{_LOW}{mark}{_LOW}", f"(?:{same})"), alike.readings),
         _form(kind, f"{_LOW}{mark}{_LOW}{mark}{year}", {DAY_FIRST: "dmy", MONTH_FIRST: "mdy"}),
-        _form(kind, f"{nth}{gap}{name}{gap}{year}", {None: "dby"}),
-        _form(kind, f"{name}{gap}{nth},?[-/ ]{year}", {None: "bdy"}),
+        _form(kind, f"{WEEKDAY}{nth}{gap}{name}{gap}{year}", {None: "dby"}),
+        _form(kind, f"{WEEKDAY}{name}{gap}{nth},?[-/ ]{year}", {None: "bdy"}),
     )
 
 

@@ -13,6 +13,9 @@ _SIGN = "[-+\u2212]?"
 _GAP = " \u00a0\u2009\u202f'\u2019"
 _EXPONENT = r"[eE][-+]?\d{1,3}"
 
+CUT = Form(rf"{_SIGN}[1-9][.,]\d{{2,5}}E\+1[1-8]", {None: lambda cell: "NULL"})
+"""How a spreadsheet shows, and saves as CSV, a number of twelve digits or more."""
+
 
 def _grouped(marks: str) -> str:
     # The second branch is the Indian grouping: 12,34,567.
@@ -101,6 +104,7 @@ def number_forms(kind: ColumnType) -> tuple[Form, ...]:
         Form(rf"{_SIGN}(?:\d+|{_grouped(_GAP)})", {None: under(POINT)}),
         Form(_marked(POINT, COMMA), {POINT: under(POINT)}),
         Form(_marked(COMMA, POINT), {COMMA: under(COMMA)}),
+        *([CUT] if kind is ColumnType.INTEGER else []),
         Form(rf"{_SIGN}\d+{_EXPONENT}", {None: with_exponent(POINT)}),
         Form(rf"{_SIGN}(?:\d+\.\d*|\.\d+){_EXPONENT}", {POINT: with_exponent(POINT)}),
         Form(rf"{_SIGN}\d+,\d+{_EXPONENT}", {COMMA: with_exponent(COMMA)}),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from headrace.data.conversion.evidence import surveyed
 from headrace.data.engine import Connection, QueryFailed, confined, identifier, worded_errors
 from headrace.data.querying.demands import Demands
 from headrace.data.querying.readers import Readers
@@ -45,6 +46,7 @@ def run_query(
     """Run one `SELECT` in a database of its own. Its rows are cited as those of `name`."""
     paths = [target, *(path for table in inputs.values() for path in table.paths)]
     with plain_errors(), confined(paths) as db:
+        inputs = {port: surveyed(db, table) for port, table in inputs.items()}
         for port, table in inputs.items():
             cells = ", ".join(_typed_cells(table)) or "NULL AS value"
             db.execute(f"CREATE TEMP VIEW {identifier(port)} AS SELECT {cells} FROM ({table.sql})")

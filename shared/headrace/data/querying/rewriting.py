@@ -80,6 +80,7 @@ class Rewriter:
         for modifier in select["modifiers"]:
             if "orders" in modifier:
                 _spell_out_all(modifier, selected(select, own), items)
+                _name_positions(modifier, selected(select, own), select)
                 self.expression(
                     [order["expression"] for order in modifier["orders"]], scope, tables
                 )
@@ -145,6 +146,31 @@ def _spell_out_all(modifier: Node, columns: Columns, items: list[Node]) -> None:
         keys = [reference(name) for name in names]
     # The star stays as the last key, for any column that is not known here.
     modifier["orders"] = [{**first, "expression": key} for key in keys] + [first]
+
+
+def _name_positions(modifier: Node, columns: Columns, select: Node) -> None:
+    """After a star, turn `ORDER BY 1` into the column's name, where every column is known."""
+    if all(item["class"] != "STAR" for item in select["select_list"]):
+        return
+    if any(map(_hides_columns, walk(select))):
+        return
+    names = [fold(name) for name, _ in columns]
+    for order in modifier["orders"]:
+        written = order["expression"].get("literal", {})
+        index = int(written["text"]) - 1 if written.get("kind") == "INTEGER" else -1
+        if 0 <= index < len(names) and names[index] and names.count(names[index]) == 1:
+            order["expression"] = reference(columns[index][0])
+
+
+def _hides_columns(node: Node) -> bool:
+    """Whether `node` adds, merges or picks columns in a way that scopes do not follow."""
+    return bool(
+        node.get("type") in ("TABLE_FUNCTION", "PIVOT", "EXPRESSION_LIST")
+        or node.get("using_columns")
+        or node.get("ref_type") == "NATURAL"
+        or node.get("function_name") == "unnest"
+        or (node.get("class") == "STAR" and node["expr"])
+    )
 
 
 def _meant(key: Node, items: list[Node]) -> Node:

@@ -7,7 +7,8 @@ from headrace.data.querying.syntax import Node, arguments
 from headrace.data.relation import fold
 
 _FIRST_ARGUMENT = {"lag", "lead", "first", "last", "first_value", "last_value", "any_value"}
-_SAME_SPELLING = {"trim", "ltrim", "rtrim", "nullif", "upper", "lower", "min", "max"}
+_TRIMS = {"trim", "ltrim", "rtrim"}
+_SAME_SPELLING = {*_TRIMS, "nullif", "upper", "lower", "min", "max"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Scope:
         return self.outer.resolve(node) if self.outer else None
 
     def origins(self, node: Node) -> tuple[Origin, ...]:
+        if node.get("function_name", "").lower() in _TRIMS and len(inner := arguments(node)) == 1:
+            return self.origins(inner[0])
         column = self.resolve(node)
         return column[1] if column else ()
 

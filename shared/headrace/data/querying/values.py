@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from headrace.data.conversion.columns import convert
+from headrace.data.conversion.dates import WEEKDAY
+from headrace.data.conversion.evidence import together
 from headrace.data.engine import Connection, identifier, literal, one_row
 from headrace.data.relation import Relation, cite
 from headrace.data.typed import is_moment, is_number
@@ -17,7 +20,8 @@ _WIDEST_DECIMAL = 38
 _FAST_DECIMAL = 18
 _NUMERIC = r"\s*[-+\x{2212}]?[.,]?\d[\d.,'\s\pZ]*([eE][-+]?\d+)?\s*"
 _CALENDAR = (
-    r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})"
+    rf"\s*{WEEKDAY}"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})"
     r"|\d\d?\pL{0,2}[-. ]+\pL{3,10}[-., ]+\d{4}|\pL{3,10}\.? \d\d?\pL{0,2},? \d{4})([T, ].*)?"
 )
 _TWO_READINGS = {
@@ -132,7 +136,8 @@ def merged_spelling(db: Connection, columns: Sequence[tuple[Relation, str]]) -> 
     spellings = [spelling for table, name in columns for spelling in _spellings(table, name)]
     types = {spelling.sql_type for spelling in spellings}
     fault = next((spelling.fault for spelling in spellings if spelling.fault), None)
-    merged = Spelling(sql_type=types.pop() if len(types) == 1 else None, fault=fault)
+    seen = together(spelling.seen for spelling in spellings)
+    merged = Spelling(sql_type=types.pop() if len(types) == 1 else None, fault=fault, seen=seen)
     for option, pattern in _TWO_READINGS.items():
         given = {getattr(spelling, option) for spelling in spellings}
         if len(given) > 1:
@@ -147,7 +152,8 @@ def merged_spelling(db: Connection, columns: Sequence[tuple[Relation, str]]) -> 
                 "Give them one form first, with a `convert` step."
             )
             return replace(merged, fault=fault)
-        merged = replace(merged, **{option: next(iter(given), None)})
+        agreed: dict[str, Any] = {option: next(iter(given), None)}
+        merged = replace(merged, **agreed)
     return merged
 
 

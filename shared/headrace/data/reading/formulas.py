@@ -1,4 +1,4 @@
-"""Formulas that were never calculated, which the workbook reader takes for empty cells."""
+"""Formulas that were never calculated, which the workbook reader takes for empty cells or 0."""
 
 import re
 import zipfile
@@ -8,15 +8,19 @@ from xml.etree import ElementTree
 
 from headrace.data.reading.document import CHUNK
 
-_NO_RESULT = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*>'
-    rb"<f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"([^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v>([^<]*)</v>)?</c>'
 )
 _LONGEST_CELL = 10_000
 
 
 def uncalculated(path: Path, sheet: str) -> dict[int, set[int]]:
-    """The columns of such cells by row, both from 0. Only programs write them, and only in xlsx."""
+    """The columns of such cells by row, both from 0. Only programs write them, and only in xlsx.
+
+    Some save 0 for every result, so a 0 counts as none unless a formula of the sheet has another.
+    """
+    zeros: dict[int, set[int]] = defaultdict(set)
+    has_results = False
     cells: dict[int, set[int]] = defaultdict(set)
     if not zipfile.is_zipfile(path):
         return cells
@@ -27,8 +31,13 @@ def uncalculated(path: Path, sheet: str) -> dict[int, set[int]]:
             text = b""
             while chunk := xml.read(CHUNK):
                 text = text[-_LONGEST_CELL:] + chunk
-                for letters, row in _NO_RESULT.findall(text) if b"<f" in text else ():
-                    cells[int(row) - 1].add(_column_index(letters))
+                for letters, row, traits, result in _FORMULA.findall(text) if b"<f" in text else ():
+                    if result not in (b"", b"0") or b't="str"' in traits:
+                        has_results = True
+                    elif not (result and has_results):
+                        (zeros if result else cells)[int(row) - 1].add(_column_index(letters))
+    for row, columns in () if has_results else zeros.items():
+        cells[row] |= columns
     return cells
 
 

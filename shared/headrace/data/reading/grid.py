@@ -1,7 +1,7 @@
 """The last step of every reader: cells in a plain CSV file become a Parquet file with names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from headrace.data.engine import (
 )
 from headrace.data.reading.document import CHUNK, Reading
 from headrace.data.reading.options import ReadOptions
-from headrace.data.reading.totals import totals_row
-from headrace.data.relation import Relation, copy, distinct_names, parquet, stored, title
+from headrace.data.reading.strays import second_table, without_strays
+from headrace.data.relation import INVISIBLE, Relation, copy, distinct_names, parquet, stored, title
 from headrace.errors import JobFailed
 from headrace.model.fields import shown
 from headrace.model.scalars import storable
@@ -40,6 +40,10 @@ class Grid:
     """Records that took the place of blank lines, which DuckDB would skip without counting."""
     uneven: bool = False
     """Whether records may be short or very long. Such a file is read on one core."""
+    is_the_senders: bool = False
+    """Whether the sender, and not Headrace, wrote the quotes."""
+    wrapped: bool = False
+    """Whether a value may be written `="007"`, as exports do to keep a spreadsheet from it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,18 +57,19 @@ class Part:
 
 def spelled(headers: Sequence[str], width: int, options: ReadOptions) -> list[Spelling]:
     padded = [*headers[:width], *[""] * (width - len(headers))]
-    return [
-        Spelling(" ".join(storable(header).split()) or None, options.decimal, options.date_format)
-        for header in padded
-    ]
+    names = (" ".join(storable(header).translate(INVISIBLE).split()) for header in padded)
+    return [Spelling(name or None, options.decimal, options.date_format) for name in names]
 
 
 def store(db: Connection, grid: Grid, reading: Reading) -> Part:
     unit = text_unit(db, grid, reading)
     part = _without_empties(db, unit, reading)
-    if reading.options.skip_footer is None and grid.source.counts == "row":
-        reading.doubts.extend(totals_row(db, part.relation, grid.first_row + unit.rows - 1))
-    return part
+    if grid.source.counts != "row":
+        return part
+    table = without_strays(db, part.relation, grid.first_row + unit.rows - 1, reading)
+    if part.unit is None and reading.options.skip_footer != 0:
+        reading.doubts.extend(second_table(db, table))
+    return part if table is part.relation else Part(table)
 
 
 def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
@@ -81,7 +86,8 @@ def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
         if grid.uneven and re.search("line size|unterminated quote", str(error)):
             raise too_long(title(grid.source)) from None
         raise
-    _account_for_lines(db, grid, path, rows)
+    if _account_for_lines(db, grid, path, rows) and reading.options.skip_footer is None:
+        reading.doubts.extend(_swallowed_rows(db, grid, path))
     columns = distinct_names(grid.spellings, f"{title(grid.source)}, row {grid.first_row - 1}")
     source = replace(grid.source, columns=columns)
     return TableUnit(str(path), tuple(columns), rows, (source,), first_row=grid.first_row)
@@ -93,8 +99,8 @@ def too_long(name: str) -> JobFailed:
     )
 
 
-def _account_for_lines(db: Connection, grid: Grid, path: Path, rows: int) -> None:
-    """Each line must end a row or lie in a value. DuckDB can drop a huge row without a word."""
+def _account_for_lines(db: Connection, grid: Grid, path: Path, rows: int) -> int:
+    """How many lines end inside a value. DuckDB can drop a huge row without a word."""
     with grid.path.open("rb") as file:
         lines = sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(CHUNK), b""))
     if lines != rows:
@@ -102,6 +108,32 @@ def _account_for_lines(db: Connection, grid: Grid, path: Path, rows: int) -> Non
         breaks = f"sum(strlen({text}) - strlen(replace({text}, chr(10), '')))"
         if lines != rows + (one_row(db, f"SELECT {breaks} FROM {parquet(path)}")[0] or 0):
             raise too_long(title(grid.source))
+    return lines - rows
+
+
+def _swallowed_rows(db: Connection, grid: Grid, path: Path) -> Iterator[str]:
+    """A doubt, if a quoted value would make whole rows were its quotes mere text."""
+    width = len(grid.spellings)
+    if width < 2 or not grid.is_the_senders:
+        return
+    mark = rf"\x{{{ord(grid.delimiter):x}}}"
+    # In prose, a space follows a comma.
+    field = rf"(?:[^{mark}\n ][^{mark}\n]*)?"
+    cells = ", ".join(f"c{index}" for index in range(width))
+    line = f"repeat('x' || {literal(grid.delimiter)}, n) || cell"
+    line += f" || repeat({literal(grid.delimiter)}, {width - 1} - n)"
+    rows = f"""SELECT file_row_number AS number, unnest([{cells}]) AS cell,
+        unnest(range({width})) AS n FROM {parquet(path)}"""
+    whole = f"""regexp_full_match(line, {literal(f"{field}(?:{mark}{field})*")})
+        AND len(string_split(line, {literal(grid.delimiter)})) = {width}"""
+    every = f"list_bool_and(list_transform(string_split({line}, chr(10)), lambda line: {whole}))"
+    query = f"SELECT number, cell FROM ({rows}) WHERE if(contains(cell, chr(10)), {every}, false)"
+    for number, cell in db.execute(f"{query} LIMIT 1").fetchall():
+        yield (
+            f"{title(grid.source)}, row {grid.first_row + number}: the quoted value {shown(cell)} "
+            'seems to have swallowed the rows after it. Write a quote that is text as "", inside '
+            "quotes, or set `skip_footer` to 0 if this is one value."
+        )
 
 
 def _scan(grid: Grid) -> str:
@@ -126,6 +158,8 @@ def _cell(index: int, grid: Grid, options: ReadOptions) -> str:
     if grid.stand_ins:
         cell = f"""CASE WHEN NOT contains({cell}, chr(0)) THEN {cell}
             WHEN NOT starts_with({cell}, chr(0)) THEN {restored} END"""
+    if grid.wrapped:
+        cell = rf"""regexp_replace({cell}, '^="([^"]*)"$', '\1')"""
     if options.trim:
         cell = f"nfc_normalize(trim({cell}))"
     for value in dict.fromkeys(["", *options.null_values]):

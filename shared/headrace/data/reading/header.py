@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from headrace.data.reading.options import Header
+from headrace.data.reading.words import are_column_names, is_column_name, is_detail
 from headrace.data.relation import fold
 from headrace.errors import JobFailed, nearest
 from headrace.model.fields import shown
@@ -68,6 +69,10 @@ def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool
     """Whether `row` is the header. A mistake would lose the rows above, so doubt means no."""
     if below and _names_groups(above[-1], row, below[0]) and all(map(_is_caption, above[:-1])):
         return True
+    if below and _follows_details(row, above, after_gap):
+        return True
+    if not after_gap and _is_lone_name(above[-1]) and not _heads(row, below):
+        return False
     if any(extent(earlier) >= extent(row) for earlier in above):
         return False
     cells = _filled(row)
@@ -86,12 +91,48 @@ def _ends_preamble(row: Row, above: list[Row], below: list[Row], after_gap: bool
     return after_gap and is_words and len(cells) >= widest
 
 
+def _follows_details(row: Row, above: list[Row], after_gap: bool) -> bool:
+    """Whether words tell that `row` is the header, where the rows above may be just as wide."""
+    cells, earlier = _filled(row), [_filled(each) for each in above]
+    if any(map(_NUMBER_OR_DATE.fullmatch, cells)) or any(map(are_column_names, earlier)):
+        return False
+    if are_column_names(cells) and all(each[0].startswith("# ") for each in earlier):
+        return True
+    if not after_gap:
+        return False
+    if are_column_names(cells) and all(_is_caption(each) or is_detail(each[0]) for each in earlier):
+        return True
+    # `Report, Q1` over `Exported, 2026-01-01`; or a title with `Printed, 2026-01-01` beside it.
+    facts = [each for each in earlier if len(each) > 1]
+    pairs = sum(len(each) == 2 and is_detail(each[0]) for each in facts)
+    if pairs > 1 and pairs * 2 > len(facts) and is_detail(facts[0][0]):
+        return len(cells) > 1
+    is_dated = [len(each) > 2 and is_detail(each[-2]) and each[-1][0].isdigit() for each in facts]
+    return bool(facts) and all(is_dated) and len(cells) >= max(map(len, facts))
+
+
+def _is_lone_name(row: Row) -> bool:
+    """Whether a row of one cell names a column, as `id` does, rather than the table."""
+    first, *others = _filled(row)
+    is_word = len(first.split()) == 1
+    return not others and is_word and (is_column_name(first) or first.islower())
+
+
+def _heads(row: Row, below: list[Row]) -> bool:
+    """Whether `row` has a usual name, or a word over numbers."""
+    pairs = zip(row, below[0] if below else (), strict=False)
+    return any(map(is_column_name, row)) or any(
+        cell[:1].isalpha() and _NUMBER_OR_DATE.fullmatch(lower) for cell, lower in pairs
+    )
+
+
 def _names_groups(upper: Row, row: Row, lower: Row) -> bool:
     """Whether `upper`, with its gaps, only names groups of the columns that `row` names."""
-    cells = _filled(row)
+    cells, groups = _filled(row), _filled(upper)
+    repeats = not upper[0].strip() and len(set(groups)) < len(groups)
     return (
         len(upper) == len(row)
-        and len(_filled(upper)) + 2 <= len(cells) == extent(row)
+        and len(set(groups) if repeats else groups) + 2 <= len(cells) == extent(row)
         and not any(map(_NUMBER_OR_DATE.fullmatch, cells))
         and any(map(_NUMBER_OR_DATE.fullmatch, _filled(lower)))
     )

@@ -9,10 +9,12 @@ from typing import Any
 from headrace.data.reading.cells import Fraction
 from headrace.data.reading.document import Document, Reading, open_text
 from headrace.data.reading.records import Whole
+from headrace.data.relation import fold
 from headrace.errors import JobFailed, nearest
 from headrace.model.fields import shown
 
 _SPACE = re.compile(r"\s*")
+_PAYLOAD = re.compile(r"data|items|results?|records|rows|values?|entries|content", re.IGNORECASE)
 
 
 class _RepeatedKey(Exception):
@@ -39,8 +41,9 @@ def json_records(document: Document, reading: Reading) -> Iterator[Any]:
     path = reading.options.path
     if path is None and len(values) == 1 and (path := _only_list(values[0], document.name)):
         reading.notes.append(f"{document.name}: the records are at {shown(path)}.")
-    for value in values:
-        yield from _at(value, _keys(path), document.name)
+        reading.doubts.extend(_may_be_a_record(values[0], path, document.name))
+    records = [record for value in values for record in _at(value, _keys(path), document.name)]
+    yield from _named(records, reading, document.name)
 
 
 def json_lines_records(document: Document, reading: Reading) -> Iterator[Any]:
@@ -102,7 +105,7 @@ def _at(value: Any, keys: Sequence[str], name: str) -> Iterator[Any]:
 def _only_list(value: Any, name: str) -> str | None:
     """Where the one list of records is, in an object such as `{"count": 2, "items": [...]}`."""
     lists = dict(_lists(value, ""))
-    paths = [path for path, items in lists.items() if items] or list(lists)
+    paths = [path for path, items in lists.items() if items or _is_payload(path)] or list(lists)
     if len(paths) > 1:
         raise JobFailed(
             f"{name} has several lists of records: {', '.join(map(shown, paths[:10]))}. "
@@ -115,5 +118,48 @@ def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _lists(item, f"{path}.{key}" if path else key)
-    elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
+    elif isinstance(value, list) and (
+        all(isinstance(item, dict) for item in value) or _is_headed(value)
+    ):
         yield path, value
+
+
+def _is_payload(path: str) -> bool:
+    return bool(_PAYLOAD.fullmatch(path.rpartition(".")[2]))
+
+
+def _may_be_a_record(value: dict[str, Any], path: str, name: str) -> Iterator[str]:
+    """A doubt, if the object around the list has an id, or fields like those of its items."""
+    items = dict(_lists(value, ""))[path]
+    own = {fold(key) for key, field in value.items() if not isinstance(field, dict | list)}
+    shared = {fold(key) for item in items[:100] if isinstance(item, dict) for key in item} & own
+    if "id" in own or (shared and not _is_payload(path)):
+        yield (
+            f"{name} may be one record, or hold its records at {shown(path)}. Set `path` to "
+            f'"$" for the first, or to {shown(path)} for the second.'
+        )
+
+
+def _is_headed(rows: list[Any]) -> bool:
+    """Whether these are lists, the first of which has only names."""
+    is_grid = bool(rows) and all(isinstance(row, list) for row in rows)
+    return is_grid and bool(rows[0]) and all(type(cell) is str and cell for cell in rows[0])
+
+
+def _named(records: list[Any], reading: Reading, name: str) -> Iterator[Any]:
+    """A list of lists is a table whose first row is its header, unless the names are given."""
+    names = reading.options.header and reading.options.header.names
+    if not names and _is_headed(records):
+        names, *records = records
+    if names and len(set(names)) < len(names):
+        raise JobFailed(f"{name}: the first list repeats a name. Give `header: {{names: [...]}}`.")
+    for number, record in enumerate(records, 1):
+        if not names or not isinstance(record, list):
+            yield record
+        elif len(record) == len(names):
+            yield dict(zip(names, record, strict=True))
+        else:
+            raise JobFailed(
+                f"{name}, record {number} has {len(record)} values, where {len(names)} are "
+                "expected. Give each list a value for each name."
+            )

@@ -1,6 +1,6 @@
 """The records of an XML file, read as a stream. Nothing outside the file is ever read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -87,9 +87,13 @@ def _repeating(document: Document, reading: Reading) -> _Path:
     """The outermost element that has fields and repeats, or else the only one with fields."""
     counts: Counter[_Path] = Counter()
     parents: set[_Path] = set()
+    fields: dict[_Path, set[str]] = defaultdict(set)
     for event, path, element in _walk(document, reading):
         if event == "end":
             counts[path] += 1
+            if counts[path] == 1:
+                fields[path].update(map(_local, element.attrib))
+                fields[path[:-1]].add(path[-1])
             parents.add(path[:-1])
             if element.attrib and not (element.text or "").strip():
                 parents.add(path)
@@ -105,7 +109,15 @@ def _repeating(document: Document, reading: Reading) -> _Path:
             f"{document.name} has several kinds of record: "
             f"{', '.join(shown('/'.join(path)) for path in found[:10])}. Set `path` to one of them."
         )
-    return found[0]
+    (chosen,) = found
+    for path in records:
+        is_apart = path != chosen and not _inside(path, chosen) and not _inside(chosen, path)
+        if is_apart and len(fields[path] & fields[chosen]) * 2 >= max(len(fields[chosen]), 1):
+            reading.doubts.append(
+                f"{document.name} has {shown('/'.join(path))}, with fields like those of the "
+                f"records at {shown('/'.join(chosen))}. Set `path`; a * in it stands for any name."
+            )
+    return chosen
 
 
 def _unwrapped(paths: list[_Path], parents: set[_Path]) -> list[_Path]:

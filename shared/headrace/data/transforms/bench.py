@@ -77,7 +77,7 @@ def _described(source: Source, cells: Mapping[str, Cell]) -> Source:
         if cell.like is None:
             columns[name] = replace(cell.spelling, header=own.header if own else None)
         elif own:
-            columns[name] = own if cell.keeps_type else replace(own, sql_type=None)
+            columns[name] = own if cell.keeps_type else replace(own, sql_type=None, surveyed=False)
     return replace(source, columns=columns)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from headrace.data.engine import identifier
 from headrace.data.querying.values import Kind, kind_of_type, known_type, merged_spelling, typed
-from headrace.data.relation import Relation, cite, union
+from headrace.data.relation import Relation, cite, fold, union
 from headrace.data.transforms.bench import (
     POSITION,
     Bench,
@@ -214,4 +215,14 @@ def _one_for_each_key(sides: _Sides, title: str, bench: Bench) -> Relation:
 
 
 def append(step: Other, table: Relation, bench: Bench) -> Relation:
-    return union([table, step.relation(bench)])
+    other = step.relation(bench)
+    here, there = ({fold(name): name for name in side.columns} for side in (table, other))
+    lacks = [key for key in here if key not in there]
+    bench.doubts.extend(
+        f"The {step.title} has the column {shown(name)} and lacks {shown(here[like])}. If they "
+        f"are one, `rename` it first; if not, add {shown(name)} with `add_column`."
+        for key, name in there.items()
+        if key not in here
+        for like in get_close_matches(key, lacks, 1)
+    )
+    return union([table, other])

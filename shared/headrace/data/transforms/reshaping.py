@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from headrace.data.conversion.evidence import borrowed, together
 from headrace.data.engine import identifier, literal, one_row
 from headrace.data.querying.values import Kind, apparent_kind, merged_spelling, typed
 from headrace.data.relation import Relation, cite
@@ -156,7 +157,7 @@ def _grouped(
     return replace(table, sql=query, columns=tuple(cells), sources=(source,))
 
 
-def unpivot(step: Unpivot, table: Relation, _: Bench) -> Relation:
+def unpivot(step: Unpivot, table: Relation, bench: Bench) -> Relation:
     """Each column that becomes rows counts as a source, so that errors still cite its header."""
     kept = columns_of(table, step.keep or [])
     moved = columns_of(table, step.columns or [n for n in table.columns if n not in kept])
@@ -172,9 +173,14 @@ def unpivot(step: Unpivot, table: Relation, _: Bench) -> Relation:
         ROW,
     ]
     query = f"SELECT {', '.join(cells)} FROM ({table.sql})"
-    sources = [
-        _unpivoted(source, name, kept, moved, step) for source in table.sources for name in moved
-    ]
+    vacant = set() if step.keep_empty else _vacant(table, moved, bench)
+    sources = []
+    for number, source in enumerate(table.sources):
+        seen = together(source.columns[name].seen for name in moved if name in source.columns)
+        sources += [
+            _unpivoted(source, name, kept, moved, step, seen, (number, name) in vacant)
+            for name in moved
+        ]
     present = [index for index, source in enumerate(sources) if step.values_to in source.columns]
     if not step.keep_empty:
         query = f"FROM ({query}) WHERE {identifier(step.values_to)} IS NOT NULL"
@@ -184,15 +190,36 @@ def unpivot(step: Unpivot, table: Relation, _: Bench) -> Relation:
     return replace(table, sql=query, columns=columns, sources=tuple(sources))
 
 
+def _vacant(table: Relation, names: Sequence[str], bench: Bench) -> set[tuple[int, str]]:
+    """Each source and column in which no row has a value."""
+    counts = ", ".join(f"count({identifier(name)})" for name in names)
+    query = f"SELECT {SOURCE}, [{counts}] FROM ({table.sql}) GROUP BY 1"
+    return {
+        (source, name)
+        for source, filled in bench.db.execute(query).fetchall()
+        for name, count in zip(names, filled, strict=True)
+        if not count
+    }
+
+
 def _unpivoted(
-    source: Source, name: str, kept: Sequence[str], moved: Sequence[str], step: Unpivot
+    source: Source,
+    name: str,
+    kept: Sequence[str],
+    moved: Sequence[str],
+    step: Unpivot,
+    seen: tuple[str, ...],
+    vacant: bool,
 ) -> Source:
     columns = {column: source.columns[column] for column in kept if column in source.columns}
     if own := source.columns.get(name):
         headers = tuple(column for column in moved if column in source.columns)
+        header = own.header or name
         date_format = own.date_format or _only_date_format(headers)
-        columns[step.names_to] = Spelling(own.header or name, date_format=date_format)
-        columns[step.values_to] = replace(own, header=own.header or name)
+        columns[step.names_to] = Spelling(
+            header, date_format=date_format, surveyed=True, vacant=vacant
+        )
+        columns[step.values_to] = replace(own, header=header, seen=borrowed(own.seen, seen))
     return replace(source, columns=columns)
 
 

@@ -86,6 +86,9 @@ def fill_down(names: Sequence[str], table: Relation, _: Bench) -> Relation:
 def remove_duplicates(step: RemoveDuplicates, table: Relation, _: Bench) -> Relation:
     kept = "min" if step.keep == "first" else "max"
     keys = ", ".join(map(identifier, columns_of(table, step.columns)))
+    # Rows that have no key are not known to be the same, unless they agree in everything.
+    whole = ", ".join(map(identifier, table.columns))
+    keys += f", if(coalesce({keys}) IS NULL, [{whole}], NULL)"
     rows = positioned(table.sql)
     chosen = f"SELECT {kept}({POSITION}) FROM ({rows}) GROUP BY {keys}"
     return put(table, {}, f"FROM ({rows}) WHERE {POSITION} IN ({chosen}) ORDER BY {POSITION}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from headrace.data.conversion.evidence import surveyed
 from headrace.data.engine import confined, warm
 from headrace.data.querying.queries import plain_errors
 from headrace.data.relation import Outcome, Relation, write
@@ -27,19 +28,22 @@ def run_steps(work: Transformation, target: Path) -> Outcome:
     relations = [*work.inputs.values(), *work.tables.values()]
     paths = [target, *(path for relation in relations for path in relation.paths)]
     holds_sql = any(step.holds_sql for step in work.steps.values())
-    table = work.inputs["input"]
     warnings: list[str] = []
     doubts: list[str] = []
     with confined(paths) if holds_sql else warm() as db:
+        inputs = work.inputs
+        if holds_sql or len(inputs) > 1 or any(step.parts_values for step in work.steps.values()):
+            inputs = {port: surveyed(db, table) for port, table in inputs.items()}
+        table = inputs["input"]
         for number, step in work.steps.items():
             if not table.columns and step.action != "union":
                 # JSON with no records has no columns for a step to find.
                 continue
             place = f"Step {number} ({step.action})"
-            bench = Bench(db, work.name, work.inputs, work.tables, work.params)
+            bench = Bench(db, work.name, inputs, work.tables, work.params)
             try:
                 with plain_errors():
-                    table = step.apply(table, bench)
+                    table = step.apply(surveyed(db, table) if step.parts_values else table, bench)
             except JobFailed as error:
                 # An earlier doubt is often the cause.
                 raise JobFailed(" ".join([*doubts, f"{place}: {error}"])) from None

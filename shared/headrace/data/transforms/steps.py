@@ -25,6 +25,8 @@ from headrace.model.tables import ColumnType
 SQL_PATHS = ("filter", "filter.sql", "check.sql", "add_column.sql")
 """Where a step may hold a user's SQL."""
 
+_PARTING = {"filter", "remove_duplicates", "aggregate", "pivot", "unpivot", "join"}
+
 
 @dataclass(frozen=True, slots=True)
 class Does:
@@ -121,6 +123,13 @@ class Step(Strict):
     @property
     def holds_sql(self) -> bool:
         return getattr(getattr(self, self.action), "sql", None) is not None
+
+    @property
+    def parts_values(self) -> bool:
+        """Whether it may drop some of a column's values, or part them from the others."""
+        details = getattr(self, self.action)
+        impact = getattr(details, "impact", None) or getattr(details, "on_missing", None)
+        return self.action in _PARTING or impact in ("skip_row", "clear_value")
 
     @property
     def stored_table(self) -> str | None:

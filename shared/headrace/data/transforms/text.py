@@ -1,12 +1,14 @@
 """Steps on the text of cells."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from headrace.data.conversion.forms import trimmed
-from headrace.data.engine import identifier, literal
+from headrace.data.engine import identifier, literal, one_row
 from headrace.data.relation import Relation
 from headrace.data.transforms.bench import (
     Bench,
@@ -19,7 +21,7 @@ from headrace.data.transforms.bench import (
     put,
 )
 from headrace.data.transforms.impacts import Offence, act_on
-from headrace.model.fields import Strict, Text
+from headrace.model.fields import Strict, Text, shown
 from headrace.model.units import Spelling
 
 _Filled = Annotated[Text, Field(min_length=1)]
@@ -99,7 +101,18 @@ def replace_text(step: Replace, table: Relation, bench: Bench) -> Relation:
         names = columns_of(table, step.columns)
         spelling = Spelling(decimal=step.replacement)
         return put(changed, {name: Cell(identifier(name), spelling) for name in names})
+    if re.search(r"[.,]|\\\d", step.replacement or ""):
+        return _unseen(changed, columns_of(table, step.columns))
     return changed
+
+
+def _unseen(table: Relation, names: Sequence[str]) -> Relation:
+    """Once marks or parts have moved, what the old text showed no longer holds."""
+    sources = []
+    for source in table.sources:
+        reset = {n: replace(source.columns[n], seen=()) for n in names if n in source.columns}
+        sources.append(replace(source, columns=source.columns | reset))
+    return replace(table, sources=tuple(sources))
 
 
 def change_case(step: ChangeCase, table: Relation, _: Bench) -> Relation:
@@ -165,10 +178,17 @@ def parse_json(step: ParseJson, table: Relation, bench: Bench) -> Relation:
     tokens = rf"""regexp_extract_all({cell}, '"(?:[^"\\]|\\.)*"|-?\d[-+.\deE]*|[^"\d-]+')"""
     quoted = """if(regexp_matches(token, '^[-\\d]'), '"' || token || '"', token)"""
     exact = f"array_to_string(list_transform({tokens}, lambda token: {quoted}), '')"
-    cells = {}
+    cells, present = {}, []
     for name, path in step.fields.items():
         at = literal(path if path.startswith("$") else f"${'.' * (path[:1] != '[')}{path}")
         source = f"if(json_type(try_cast({cell} AS JSON), {at}) = 'DOUBLE', {exact}, {cell})"
         value = f"nullif(json_extract_string(try_cast({source} AS JSON), {at}), '')"
         cells[name] = Cell(value, Spelling(decimal="."))
+        present.append(f"bool_or(json_exists(try_cast({cell} AS JSON), {at}))")
+    found = one_row(bench.db, f"SELECT {', '.join(present)} FROM ({table.sql})")
+    bench.doubts.extend(
+        f"No value of {shown(column)} has the path {shown(path)}. Correct it under `fields`."
+        for path, exists in zip(step.fields.values(), found, strict=True)
+        if exists is False
+    )
     return put(table, cells)

@@ -23,6 +23,8 @@ from headrace.model.fields import OneOrMany, Strict, Text, lowered, shown
 from headrace.model.tables import Table
 from headrace.model.units import TableUnit
 
+_HEADER = "If the names are in another row of a file, set `header` in the `read` job."
+
 
 class Within(Strict):
     within: OneOrMany[Text] = Field(default_factory=list)
@@ -119,14 +121,15 @@ def _review(
         if column.key or column.name in (*load.scope, *load.within):
             role = "the key" if column.key else "the load's reach"
             hint = nearest(column.name, matching.unused)
+            hint += "" if hint.endswith((".", "?")) else "."
             raise JobFailed(
                 f"The source has no column {column.name!r}, which is part of {role} in table "
-                f"{table.code}{hint or '.'} Name the source's column in `columns` or `aliases`."
+                f"{table.code}{hint} Name the source's column in `columns` or `aliases`. {_HEADER}"
             )
     if not matching.pairs:
         raise JobFailed(
             f"None of the source's columns ({listed(matching.unused)}) is in table {table.code}; "
-            "pair them with `columns`."
+            f"pair them with `columns`. {_HEADER}"
         )
     absent = listed(column.name for column in lacking)
     if lacking and matching.unused and not explicit:
