@@ -9,8 +9,9 @@ from typing import Literal
 import asyncpg
 
 from headrace.errors import Conflict, Invalid, NotFound, Problem
-from headrace.model.tables import Table
-from headrace.store import mart_ddl, tables
+from headrace.model.fields import shown
+from headrace.model.tables import Column, ColumnType, Table
+from headrace.store import mart_ddl, retyping, tables
 from headrace.store.database import Connection
 from headrace.tables.evolution import Evolution, evolve, faults, losses
 
@@ -103,11 +104,28 @@ async def _reshape(connection: Connection, old: Table, new: Table, evolution: Ev
         if was.name != now.name:
             await mart_ddl.rename_column(connection, new, was.name, now.name)
         if was.type is not now.type:
-            await mart_ddl.retype_column(connection, new, now, was.type)
+            await _retype(connection, new, now, was.type)
     for column in evolution.added:
         await mart_ddl.add_column(connection, new, column)
     if evolution.rekeyed:
         await mart_ddl.impose_key(connection, new)
+
+
+async def _retype(connection: Connection, table: Table, column: Column, old: ColumnType) -> None:
+    def refusal(cause: str) -> Invalid:
+        message = (
+            f"table {table.code} cannot take this form, since a present or past value of "
+            f"{column.name!r} is not {column.type.described} ({cause}); add a new column instead"
+        )
+        return Invalid.of([Problem(message, ("columns", table.columns.index(column), "type"))])
+
+    to_date = column.type is ColumnType.DATE
+    if to_date and (value := await retyping.first_with_time(connection, table, column)):
+        raise refusal(f"{shown(value)} has a time of day")
+    try:
+        await mart_ddl.retype_column(connection, table, column, old)
+    except asyncpg.DataError as error:
+        raise refusal(" ".join(str(error).split())) from None
 
 
 def _diff(old: Table | None, new: Table) -> str:
