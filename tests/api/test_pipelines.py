@@ -58,6 +58,14 @@ def test_a_bad_manifest_changes_nothing_and_lists_every_error(api, code):
     assert [api.get(f"/{noun}/{code}").status_code for noun in ("tables", "pipelines")] == [404] * 2
 
 
+def test_a_notification_for_an_unknown_origin_is_refused(api, code):
+    settings = (
+        "origins: [{code: FR}]\nnotify: [{when: [failure], to: [a@example.org], origins: [FRA]}]\n"
+    )
+    (error,) = api.post("/apply", content=pipeline(code, settings=settings)).json()["errors"]
+    assert (error["line"], "did you mean 'FR'" in error["message"]) == (4, True)
+
+
 def test_a_manifest_past_the_limit_or_not_in_utf8_is_refused_by_name(api):
     large = api.post("/apply", content="#" * (2 * 1024**2 + 1))
     assert (large.status_code, "2 MiB" in large.json()["detail"]) == (413, True)

@@ -9,8 +9,8 @@ ADD = "INSERT INTO globals VALUES ($1, '1') RETURNING name AS key, txid_current(
 
 async def test_callers_share_a_trip_and_each_gets_its_own_row(pool):
     rows = await asyncio.gather(*(fetch_gathered(pool, ADD, name, name) for name in "abc"))
-    assert [row["key"] for row in rows] == list("abc")
-    assert len({row["trip"] for row in rows}) == 1
+    assert [row["key"] for (row,) in rows] == list("abc")
+    assert len({row["trip"] for (row,) in rows}) == 1
 
 
 async def test_one_callers_fault_or_leaving_harms_no_other(pool):
@@ -18,7 +18,7 @@ async def test_one_callers_fault_or_leaving_harms_no_other(pool):
     await asyncio.sleep(0)
     calls[2].cancel()
     first, bad, _, last = await asyncio.gather(*calls, return_exceptions=True)
-    assert (first["key"], last["key"]) == ("a", "c")
+    assert (first[0]["key"], last[0]["key"]) == ("a", "c")
     assert isinstance(bad, asyncpg.DataError)
 
 
@@ -32,4 +32,4 @@ async def test_no_caller_gets_a_row_that_was_read_before_it_asked(pool):
         await pool.execute(ADD, "a")
         late = asyncio.ensure_future(fetch_gathered(pool, slow, "k", "k"))
         await asyncio.sleep(0)
-    assert [(await each)["count"] for each in (early, late)] == [0, 1]
+    assert [(await each)[0]["count"] for each in (early, late)] == [0, 1]

@@ -213,6 +213,15 @@ def test_a_rollback_restores_rows_and_state_unless_a_later_batch_stands_in_the_w
     assert last == first["started_at"].replace("Z", "+00:00")
 
 
+def test_an_older_version_is_no_way_around_an_approval_step(api, table, code, person):
+    api.apply(loading(code, table))
+    loader = person("loader")
+    path = f"/executions/{loader.run(code)['id']}/rerun"
+    api.apply(loading(code, table, approvals=[{"role": "reviewer"}]))
+    assert loader.post(path, json={"version": "same"}).status_code == 403
+    assert loader.post(path, params={"wait": 60}).json()["status"] == "AWAITING_APPROVAL"
+
+
 def test_a_rollback_passes_the_same_approval_steps(api, table, code, person):
     clerk = person("clerk", "clerk")
     api.apply(loading(code, table, approvals=[{"role": f"{code}-clerk"}]))

@@ -154,7 +154,7 @@ def test_clean_up_outlasts_a_cancel_unless_told_otherwise(api, code, tmp_path, e
     eventually(lambda: runs_of(tmp_path / "never"))
     path = f"/executions/{execution['id']}/cancel"
     assert api.post(path, params={"wait": 0.3}).json()["status"] == "CANCELLING"
-    assert act(api, execution, "cancel", cleanup=True)["status"] == "CANCELLED"
+    assert act(api, execution, "cancel", force=True)["status"] == "CANCELLED"
 
 
 def test_an_execution_that_waits_for_its_time_is_cancelled_at_once(api, code):
@@ -208,3 +208,14 @@ def test_a_resume_on_a_corrected_version_runs_only_what_it_must(api, run, code, 
     assert len(runs_of(tmp_path / "once")) == 1
     assert api.jobs(resumed)["tidy"]["values"] == {"status": "RUNNING"}
     assert api.post(f"/executions/{resumed['id']}/resume").status_code == 409
+
+
+def test_resuming_a_flow_resumes_its_failed_child(api, run, code, tmp_path):
+    (tmp_path / "once").touch()
+    check = shell("check", 'test -e "$F"', {"F": tmp_path / "fixed"})
+    api.apply(staged(f"{code}C", stage(gated("once", tmp_path / "once"), check)))
+    failed, _ = run(stage(child("c", f"{code}C")))
+    again = act(api, failed, "resume")
+    (tmp_path / "fixed").touch()
+    assert (again["status"], act(api, again, "resume")["status"]) == ("FAILED", "FINISHED_SUCCESS")
+    assert len(runs_of(tmp_path / "once")) == 1

@@ -113,12 +113,12 @@ def events(execution: ExecutionId, home: HomeOption = None, as_json: AsJson = Fa
 @app.command()
 def cancel(
     execution: Annotated[str, typer.Argument(help="An execution's id.")],
-    cleanup: Annotated[bool, typer.Option("--cleanup", help="Stop `always` stages too.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Stop `always` stages too.")] = False,
     home: HomeOption = None,
     as_json: AsJson = False,
 ) -> None:
     """Cancel an execution."""
-    found = connect(home).post(route("executions", execution, "cancel"), {"cleanup": cleanup})
+    found = connect(home).post(route("executions", execution, "cancel"), {"force": force})
     show_done(found, f"Execution {found['id']} is {found['status']}.", as_json)
 
 

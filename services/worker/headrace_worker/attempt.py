@@ -36,6 +36,8 @@ class Parts:
     staging: Staging
     sandbox: Sandbox
     plans: Plans
+    awaited_children: dict[str, asyncio.Event] = field(default_factory=dict)
+    """By id. Each is set when that child ends."""
 
 
 @dataclass(slots=True)
@@ -47,8 +49,6 @@ class Orders:
     hand_over: bool = False
     changed: asyncio.Event = field(default_factory=asyncio.Event)
     """Set for these, and whenever one of the attempt's jobs ends or begins to wait."""
-    look: asyncio.Event = field(default_factory=asyncio.Event)
-    """Pulsed when a child may have ended."""
 
 
 class Paused(Exception):
@@ -129,14 +129,11 @@ class Attempt:
         record.status, record.error = status, error and brief(error)
         record.finished_at, record.waiting, record.retry_at, record.items = now(), False, None, None
         self.save(record)
-        name = record.name
         if record.item == WHOLE_JOB:
-            self.logs.end(name)
+            self.logs.end(record.name)
         elif status is not JobStatus.FAILED:
             return
-        else:
-            name = f"{name}[{record.item}]"
-        message = f"{name} {status.lower()}{f': {error}' if error else ''}"
+        message = f"{record.title} {status.lower()}{f': {error}' if error else ''}"
         level = Level.ERROR if status is JobStatus.FAILED else Level.INFO
         self.journal.event(f"job.{status.lower()}", message, level, record.name)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
 
@@ -10,7 +11,9 @@ from headrace.access.pipelines import may_edit
 from headrace.definition.pipeline import choose_origin
 from headrace.errors import Cancelled, JobFailed
 from headrace.executions import start as starting
+from headrace.executions.again import has_same_input, keep_results
 from headrace.executions.cancel import cancel
+from headrace.executions.plans import Plans
 from headrace.jobs.context import ChildOutcome, ChildRequest
 from headrace.model.reports import JobRecord
 from headrace.model.states import Mode, Status
@@ -65,9 +68,26 @@ async def start(
             )
             if attempt.secrecy.masker.mask_value(request.variables) is not request.variables:
                 return await _start_with_secrets(connection, attempt, order)
+            if record.resumes and record.tries == 1:
+                return await _resume(connection, parts.plans, order, record.resumes)
             return await starting.start(connection, parts.plans, order)
 
     return await patiently(add)
+
+
+async def _resume(db: Connection, plans: Plans, order: starting.Order, old_id: UUID) -> UUID:
+    """The child goes on where the original's child failed, if it is asked for the same."""
+    old, standing = await executions.get_execution(db, old_id)
+    new = await starting.prepare(db, plans, order)
+    if not (standing.status.final and has_same_input(old, new)):
+        return await starting.start(db, plans, order)
+    began = old.first_started_at or standing.started_at
+    child_id = await starting.start(
+        db, plans, replace(order, first_started_at=began, repeats=old.id)
+    )
+    if child_id == new.id:
+        await keep_results(db, plans, old, new)
+    return child_id
 
 
 async def _start_with_secrets(db: Connection, attempt: Attempt, order: starting.Order) -> UUID:
@@ -91,17 +111,20 @@ async def _start_with_secrets(db: Connection, attempt: Attempt, order: starting.
 
 async def outcome(attempt: Attempt, child_id: UUID) -> ChildOutcome:
     """Wait for the child to end."""
-    pool = attempt.parts.pool
-    while True:
-        # Made before the read, so that an end in between is not missed.
-        looking = asyncio.ensure_future(attempt.orders.look.wait())
-        try:
+    pool, awaited = attempt.parts.pool, attempt.parts.awaited_children
+    # Made before the read, so that an end in between is not missed.
+    ended = awaited[str(child_id)] = asyncio.Event()
+    try:
+        while True:
             child, standing = await patiently(lambda: executions.get_execution(pool, child_id))
             if standing.status.final:
                 return ChildOutcome(child_id, child.pipeline, standing.status, standing.error)
-            await asyncio.wait([looking], timeout=_SWEEP_SECONDS)
-        finally:
-            looking.cancel()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SWEEP_SECONDS):
+                    await ended.wait()
+            ended.clear()
+    finally:
+        awaited.pop(str(child_id), None)
 
 
 async def cancel_strays(attempt: Attempt, jobs: Sequence[str]) -> list[UUID]:

@@ -120,8 +120,6 @@ class Holdings:
         if hold.status == Status.CANCELLING:
             orders.cancel, orders.cancel_cleanup = True, hold.cancel_cleanup
             orders.changed.set()
-        orders.look.set()
-        orders.look = asyncio.Event()
         if overdue:
             oldest = journal.unrecorded[0].number if journal.unrecorded else None
             if oldest is not None and oldest == holding.oldest_unrecorded:

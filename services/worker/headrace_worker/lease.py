@@ -28,8 +28,10 @@ class Lease:
         for word in words:
             if word == signals.LOOK:
                 self._due.set()
-            else:
+            elif ":" in word:
                 self._holdings.receive(word)
+            elif ended := self._parts.awaited_children.get(word):
+                ended.set()
 
     async def connected(self, connection: Connection) -> None:
         await services.hold_presence(connection, self._presence)

@@ -50,6 +50,10 @@ class Work:
         self._masked = LogMask(attempt.secrecy.masker)
 
     @property
+    def name(self) -> str:
+        return self.record.title
+
+    @property
     def origin(self) -> str:
         return self.attempt.execution.origin
 

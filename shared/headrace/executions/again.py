@@ -1,6 +1,6 @@
 """Runs an execution again: from the start, or from where it failed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 from uuid import UUID
@@ -62,7 +62,7 @@ def _require_own(caller: Caller, old: Execution, files: Collection[str]) -> None
 
 async def _order(
     db: Db, plans: Plans, caller: Caller, old: Execution, request: RerunRequest, trigger: str
-) -> tuple[Order, Plan]:
+) -> Order:
     if not old.commits and old.mode is not Mode.TEST and old.until is None:
         raise Conflict("This was the child of a run with `until`; repeat its root instead.")
     if old.rollback_of:
@@ -78,13 +78,14 @@ async def _order(
     if isinstance(request.version, int):
         version_id = await versions.get_version_id(db, pipeline, request.version)
     plan = await plans.get(db, version_id)
-    origins = require_run(caller, pipeline, old.origin, editing=mode is Mode.TEST)
+    # Any other version may lack an approval step or a scope that the current one has.
+    origins = require_run(caller, pipeline, old.origin, editing=version_id != pipeline.version_id)
     if mode is Mode.TEST:
         require_touch(caller, pipeline, touched_by(plan.jobs.values()))
     settable = plan.definition.variables.keys() - choose_origin(origins, old.origin).variables
     files = {name: file for name, file in old.files.items() if name in plan.definition.files}
     _require_own(caller, old, files.keys() - request.files.keys())
-    order = Order(
+    return Order(
         pipeline=pipeline,
         caller=caller,
         request=ExecutionRequest(
@@ -103,23 +104,25 @@ async def _order(
         repeats=old.id,
         scheduled_for=min(old.scheduled_for, now()),
     )
-    return order, plan
 
 
 async def rerun(
     db: Db, plans: Plans, caller: Caller, execution_id: UUID, request: RerunRequest
 ) -> UUID:
     old, _ = await executions.get_execution(db, execution_id)
-    order, _ = await _order(db, plans, caller, old, request, "rerun")
+    order = await _order(db, plans, caller, old, request, "rerun")
     return await start(db, plans, order)
 
 
-def _kept(records: list[JobRecord], names: list[str], committed: set[str]) -> list[JobRecord]:
+def _kept(records: list[JobRecord], names: list[str], committed: set[str]) -> Iterator[JobRecord]:
     """Of a `for_each` that failed, the items that succeeded are kept too."""
     wanted = set(names)
-    kept = [r for r in records if r.name in wanted and r.status is JobStatus.SUCCEEDED]
-    # Rows that are already in their tables must not be loaded a second time.
-    return [replace(r, staged=[]) if r.name in committed else r for r in kept]
+    for record in (each for each in records if each.name in wanted):
+        if record.status is JobStatus.SUCCEEDED:
+            # Rows that are already in their tables must not be loaded a second time.
+            yield replace(record, staged=[]) if record.name in committed else record
+        elif child := record.child or record.resumes:
+            yield JobRecord(record.name, record.item, resumes=child)
 
 
 def _committed_loads(plan: Plan, batches: dict[str, bool]) -> set[str]:
@@ -142,23 +145,38 @@ async def resume(
             "cancelled can be resumed. Rerun it instead."
         )
     again = RerunRequest(version=request.version)
-    order, plan = await _order(connection, plans, caller, old, again, "resume")
+    order = await _order(connection, plans, caller, old, again, "resume")
     order = replace(order, first_started_at=old.first_started_at or standing.started_at)
-    old_plan = await plans.get(connection, old.version_id)
-    records = await read_records(connection, old.id, with_items=True)
-    whole = {record.name: record for record in records if record.item == WHOLE_JOB}
-    names = unchanged_jobs(old_plan, plan, whole, old.origin)
-    variables = (await prepare(connection, plans, order)).variables
-    if any(old.variables.get(name, value) != value for name, value in variables.items()):
+    new = await prepare(connection, plans, order)
+    if not has_same_input(old, new):
         raise Conflict(
             "The origin's variables have changed since this execution; rerun it instead."
         )
-    batches = await executions.batch_results(connection, old.id)
-    kept = _kept(records, names, _committed_loads(old_plan, batches))
-
     await start(connection, plans, order)
-    await save_records(connection, {(order.id, r.name, r.item): dump_record(r) for r in kept})
-    listed = ", ".join(record.name for record in kept if record.item == WHOLE_JOB) or "no job"
+    await keep_results(connection, plans, old, new)
+    return new.id
+
+
+def has_same_input(old: Execution, new: Execution) -> bool:
+    """Whether what the old one's jobs gave holds for the new one."""
+    return (
+        (old.pipeline_id, old.origin.upper()) == (new.pipeline_id, new.origin.upper())
+        and all(old.variables.get(name, value) == value for name, value in new.variables.items())
+        and all(old.files.get(name) == file for name, file in new.files.items())
+    )
+
+
+async def keep_results(
+    connection: Connection, plans: Plans, old: Execution, new: Execution
+) -> None:
+    """In the transaction that stores `new`."""
+    old_plan, plan = [await plans.get(connection, each.version_id) for each in (old, new)]
+    records = await read_records(connection, old.id, with_items=True)
+    whole = {record.name: record for record in records if record.item == WHOLE_JOB}
+    names = unchanged_jobs(old_plan, plan, whole, old.origin)
+    batches = await executions.batch_results(connection, old.id)
+    kept = list(_kept(records, names, _committed_loads(old_plan, batches)))
+    await save_records(connection, {(new.id, r.name, r.item): dump_record(r) for r in kept})
+    listed = ", ".join(r.name for r in kept if r.item == WHOLE_JOB and not r.resumes) or "no job"
     event = Entry("execution.resumed", f"Resumes {old.id}, and keeps the results of {listed}")
-    await News().add(order.id, event).tell(connection)
-    return order.id
+    await News().add(new.id, event).tell(connection)

@@ -6,7 +6,7 @@ from uuid import UUID
 from headrace.executions.finish import finish, wake
 from headrace.model.reports import Ending, Entry
 from headrace.model.states import Level, Status
-from headrace.store import approvals, transitions
+from headrace.store import approvals, signals, transitions
 from headrace.store.database import Connection
 from headrace.store.news import News
 
@@ -26,7 +26,7 @@ async def cancel(
         for each in cancelling:
             news.add(each, entry)
         under_way = {each for each in cancelling if cancelling[each]}
-        await wake(connection, under_way, news)
+        await wake(connection, [(each, signals.LOOK) for each in under_way], news)
         at_rest = cancelling.keys() - under_way
         await finish(connection, dict.fromkeys(at_rest, Ending(Status.CANCELLED)), news)
         ids = await transitions.unfinished_children(connection, under_way, cleanup=cleanup)

@@ -1,6 +1,6 @@
 """Ends executions. Every final state is reached here, so all that follows an end is here too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from headrace.executions import followers, notices
@@ -24,12 +24,15 @@ def _last_event(finished: Finished) -> Entry:
     return Entry("execution.finished", message, _LEVELS[finished.status])
 
 
-async def wake(connection: Connection, ids: set[UUID], news: News) -> None:
-    """Have these executions look around, wherever they are."""
-    if ids:
-        for worker in await transitions.wake(connection, ids):
-            news.signal(signals.worker_channel(worker), [signals.LOOK])
-        news.signal(signals.SCHEDULER, [signals.ADMIT])
+async def wake(connection: Connection, reasons: Sequence[tuple[UUID, object]], news: News) -> None:
+    """Queue each execution if it is set aside, or else tell its worker the word that is with it."""
+    if ids := {execution_id for execution_id, _ in reasons}:
+        workers = await transitions.wake(connection, ids)
+        for execution_id, word in reasons:
+            if execution_id in workers:
+                news.signal(signals.worker_channel(workers[execution_id]), [word])
+            else:
+                news.signal(signals.SCHEDULER, [signals.ADMIT])
 
 
 async def finish(connection: Connection, endings: Mapping[UUID, Ending], news: News) -> None:
@@ -43,4 +46,4 @@ async def finish(connection: Connection, endings: Mapping[UUID, Ending], news: N
     news.signal(signals.SCHEDULER, [signals.FREED])
     await notices.note_ends(connection, finished)
     await followers.note_ends(connection, finished, news)
-    await wake(connection, {each.parent_id for each in finished if each.parent_id}, news)
+    await wake(connection, [(each.parent_id, each.id) for each in finished if each.parent_id], news)

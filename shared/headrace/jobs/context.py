@@ -33,6 +33,10 @@ class ChildOutcome:
 
 class JobContext(Protocol):
     @property
+    def name(self) -> str:
+        """The job's, with `[N]` for an item of a `for_each`."""
+
+    @property
     def origin(self) -> str: ...
 
     @property

@@ -49,6 +49,8 @@ class JobRecord:
     retry_at: datetime | None = None
     child: UUID | None = None
     """The execution that its last try started."""
+    resumes: UUID | None = None
+    """In a resumed execution, the child that this job had in the original."""
     items: str | None = None
     """The list of a running `for_each`, fixed at its start, as JSON that keeps spellings."""
     values: dict[str, Any] = field(default_factory=dict)
@@ -59,6 +61,10 @@ class JobRecord:
     staged: list[dict[str, Any]] = field(default_factory=list)
     sealed: Annotated[bytes | None, Field(exclude=True)] = None
     """If fields hold a secret and are masked here, what they really are."""
+
+    @property
+    def title(self) -> str:
+        return self.name if self.item == WHOLE_JOB else f"{self.name}[{self.item}]"
 
 
 _RECORD = TypeAdapter(JobRecord)

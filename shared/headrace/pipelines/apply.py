@@ -147,7 +147,9 @@ async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applie
         await _wanted(desk, e, stored.get(e.pipeline.code.upper())) for e in manifest.pipelines
     ]
     for each in entries:
-        problems = await name_problems(desk, each.old, each.pipeline.settings, codes)
+        problems = await name_problems(
+            desk, each.pipeline.code, each.old, each.pipeline.settings, codes
+        )
         applied.problems += each.entry.document.located(problems)
         await _check(desk, each, tables, applied)
     _refuse(applied.problems)

@@ -28,7 +28,7 @@ async def create(desk: Desk, code: str, given: PipelineSettings, source: str | N
     if existing := await pipelines.find_pipelines(connection, [code]):
         taken = existing[code.upper()].code
         raise Conflict(f"There is already a pipeline {taken}; choose another code.")
-    if problems := await name_problems(desk, None, settings, [code]):
+    if problems := await name_problems(desk, code, None, settings, [code]):
         raise Invalid.of(problems)
     source = pipelines.FIRST_DRAFT if source is None else source
     check_size(source, desk.limits)
@@ -72,7 +72,7 @@ async def stranded_triggers(
 
 async def change(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> None:
     settings = await changed(desk, pipeline, edit)
-    problems = await name_problems(desk, pipeline, settings)
+    problems = await name_problems(desk, pipeline.code, pipeline, settings)
     problems += await stranded_triggers(desk, pipeline, settings)
     if problems := problems + await misfits(desk, pipeline, settings):
         raise Invalid.of(problems)

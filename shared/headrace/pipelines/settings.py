@@ -7,6 +7,7 @@ from headrace.access import pipelines as rules
 from headrace.access.caller import Caller, folded
 from headrace.accounts import audit
 from headrace.definition.pipeline import PipelineSettings
+from headrace.definition.switches import origin_problems
 from headrace.errors import Problem, nearest
 from headrace.model.fields import shown
 from headrace.pipelines.desk import Desk
@@ -43,20 +44,25 @@ async def changed(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> Pip
 
 
 async def name_problems(
-    desk: Desk, old: Pipeline | None, new: PipelineSettings, coming: Collection[str] = ()
+    desk: Desk, code: str, old: Pipeline | None, new: PipelineSettings, coming: Collection[str] = ()
 ) -> list[Problem]:
-    """Of the pipelines and the user that `new` names. `coming` are being created with it."""
+    """Of the pipelines, origins and user that `new` names. `coming` are being created with it."""
     connection, problems = desk.connection, []
     if added := rules.added_conflicts(old.settings if old else None, new):
         codes = [*await known_codes(connection, desk.caller), *coming]
         unknown = added - set(map(folded, codes))
         problems += [
-            Problem(f"unknown pipeline {code!r}{nearest(code, codes)}", ("conflicts", at))
-            for at, code in enumerate(new.conflicts)
-            if folded(code) in unknown
+            Problem(f"unknown pipeline {name!r}{nearest(name, codes)}", ("conflicts", at))
+            for at, name in enumerate(new.conflicts)
+            if folded(name) in unknown
         ]
         for other in (await pipelines.find_pipelines(connection, list(added - unknown))).values():
             rules.require_conflict(desk.caller, other)
+    origins = [origin.code for origin in new.origins] or [code]
+    for at, rule in enumerate(new.notify):
+        problems += [
+            p.under("notify", at, "origins") for p in origin_problems(rule.origins, origins)
+        ]
     if new.run_as is not None:
         user = await users.find_user(connection, new.run_as)
         if user is None or user.name != new.run_as:

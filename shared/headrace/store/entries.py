@@ -7,6 +7,7 @@ from uuid import UUID
 from headrace.model.reports import Entry
 from headrace.model.states import Level
 from headrace.store.database import Db
+from headrace.store.gathering import fetch_gathered
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +27,12 @@ async def read_entries(
     db: Db, execution_id: UUID, wanted: EntryFilter, first: int, limit: int
 ) -> list[tuple[int, Entry]]:
     """Entries in order from the number `first`, each with its number."""
-    rows = await db.fetch(
+    # Those who follow one execution mostly ask the same at the same time.
+    key = ascii((execution_id, wanted, first, limit))
+    rows = await fetch_gathered(
+        db,
         """
-        SELECT e.* FROM unnest($2::bool[]) AS kind (is_event), LATERAL (
+        SELECT e.*, $11::text AS key FROM unnest($2::bool[]) AS kind (is_event), LATERAL (
             SELECT number, type, message, level, job, at FROM entries
             WHERE execution_id = $1 AND is_event = kind.is_event AND number >= $3
                 AND level = ANY ($5) AND ($6::text IS NULL OR job = $6)
@@ -38,10 +42,11 @@ async def read_entries(
             ORDER BY number LIMIT $4
         ) e ORDER BY e.number LIMIT $4
         """,
+        key,
         execution_id,
         [kind for kind, on in ((True, wanted.events), (False, wanted.logs)) if on],
         *(first, limit, wanted.level.and_above(), wanted.job, wanted.type, wanted.text),
-        *(wanted.since, wanted.until),
+        *(wanted.since, wanted.until, key),
     )
     return [(r[0], Entry(r[1], r[2], Level(r[3]), r[4], r[5])) for r in rows]
 

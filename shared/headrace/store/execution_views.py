@@ -12,6 +12,7 @@ from headrace.access.caller import Caller
 from headrace.model.states import Mode, Status
 from headrace.store.built import fetch
 from headrace.store.database import Db
+from headrace.store.gathering import fetch_gathered
 from headrace.store.guarded import GUARD_COLUMNS
 from headrace.store.schema.accounts import users
 from headrace.store.schema.executions import executions
@@ -20,7 +21,8 @@ from headrace.store.visibility import visible_executions
 
 # The scheduler looks only at the head of a pipeline's queue; those behind it wait for the same.
 _VIEW = f"""
-    SELECT e.id, p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
+    SELECT e.id, e.id AS key,
+        p.code AS pipeline, v.number AS version, e.origin, e.mode, e.trigger, e.status,
         e.error, u.name AS executed_by, e.parent_id, e.parent_job,
         cardinality(e.ancestors) AS depth, e.priority, e.attempt,
         e.until, e.rollback_of, e.variables, e.files,
@@ -49,6 +51,7 @@ _VIEW = f"""
     FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
     JOIN versions v ON v.id = e.version_id JOIN users u ON u.id = e.executed_by
 """
+_ONE = _VIEW + "WHERE e.id = $1"
 _IN_TREE = """
     executions.id = ANY (ARRAY(
         WITH RECURSIVE tree (id) AS (
@@ -74,7 +77,8 @@ class ExecutionFilter:
 
 
 async def view(db: Db, execution_id: UUID) -> Record | None:
-    return await db.fetchrow(_VIEW + "WHERE e.id = $1", execution_id)
+    rows = await fetch_gathered(db, _ONE, execution_id, execution_id)
+    return rows[0] if rows else None
 
 
 async def family(

@@ -11,6 +11,7 @@ from headrace.model.states import Mode, Status
 from headrace.model.units import StagedFile
 from headrace.store import signals
 from headrace.store.database import Connection, Db
+from headrace.store.gathering import fetch_gathered
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,7 +82,8 @@ async def add_execution(db: Db, new: Execution, once: Once | None, actor: str) -
         "trigger": new.trigger,
     }
     wake_at = new.scheduled_for if new.scheduled_for > now() else None
-    added = await db.fetch(
+    added = await fetch_gathered(
+        db,
         """
         WITH added AS (
             INSERT INTO executions (id, pipeline_id, version_id, origin, mode, trigger,
@@ -98,8 +100,9 @@ async def add_execution(db: Db, new: Execution, once: Once | None, actor: str) -
             INSERT INTO audit_log (actor_id, actor, action, target, details)
             SELECT $10, $29::text, $30::text, $31::text, $32::json FROM added
         )
-        SELECT pg_notify($21, $23) FROM added
+        SELECT id AS key, pg_notify($21, $23) FROM added
         """,
+        new.id,
         *(new.id, new.pipeline_id, new.version_id, new.origin, new.mode, new.trigger),
         *(new.trigger_data, new.variables, {name: asdict(f) for name, f in new.files.items()}),
         *(new.executed_by, new.priority, new.scheduled_for, new.ancestors),
@@ -119,22 +122,25 @@ async def started_once(db: Db, key: bytes) -> tuple[UUID, bytes] | None:
 
 
 async def get_execution(db: Db, execution_id: UUID) -> tuple[Execution, Standing]:
-    row = await db.fetchrow(
+    rows = await fetch_gathered(
+        db,
         """
         SELECT e.status, e.error, e.attempt, e.worker_id, e.cancel_cleanup,
             e.started_at, e.awaited,
             s.last_success_at, e.id, e.pipeline_id, p.code AS pipeline, e.version_id, e.origin,
             e.mode, e.trigger, e.trigger_data, e.variables, e.files, e.executed_by, e.priority,
             e.scheduled_for, e.ancestors, e.parent_job, e.is_cleanup, e.first_started_at,
-            e.repeats, e.until, e.confirm, e.commits, e.rollback_of
+            e.repeats, e.until, e.confirm, e.commits, e.rollback_of, e.id AS key
         FROM executions e JOIN pipelines p ON p.id = e.pipeline_id
         LEFT JOIN origin_states s ON s.pipeline_id = e.pipeline_id AND s.origin = upper(e.origin)
         WHERE e.id = $1
         """,
         execution_id,
+        execution_id,
     )
-    if row is None:
+    if not rows:
         raise NotFound(f"There is no execution '{execution_id}'.")
+    (row,) = rows
     fixed: dict[str, Any] = {name: row[name] for name in Execution.__slots__}
     fixed["mode"], fixed["ancestors"] = Mode(row["mode"]), tuple(row["ancestors"])
     fixed["files"] = {name: StagedFile(**file) for name, file in row["files"].items()}

@@ -1,6 +1,7 @@
 """Sends one statement for many callers in one round trip, which is most of what it costs."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,7 @@ from headrace.store.database import OUTAGES, Db
 @dataclass(slots=True)
 class _Call:
     args: tuple[Any, ...]
-    answers: list[asyncio.Future[Record | None]] = field(default_factory=list)
+    answers: list[asyncio.Future[list[Record]]] = field(default_factory=list)
 
 
 _Calls = dict[Hashable, _Call]
@@ -23,22 +24,22 @@ _waiting: dict[tuple[Db, str], _Calls] = {}
 _senders: set[asyncio.Task[None]] = set()
 
 
-async def fetch_gathered(db: Db, query: str, key: Hashable, *args: Any) -> Record | None:
-    """As `fetchrow`, for a statement whose row has a column `key` with the value `key`.
+async def fetch_gathered(db: Db, query: str, key: Hashable, *args: Any) -> list[Record]:
+    """As `fetch`, for a statement whose rows have a column `key` with the value `key`.
 
     On a pool, the calls that arrive while one trip is under way all go in the next, and those with
-    one key share their row. So no caller gets a row that was read before it asked.
+    one key share their rows. No caller gets rows that were read before it asked.
     """
     if not isinstance(db, asyncpg.Pool):
-        return await db.fetchrow(query, *args)
+        return await db.fetch(query, *args)
     if (db, query) not in _waiting:
         _waiting[db, query] = {}
         _senders.add(sender := asyncio.create_task(_send_all(db, query)))
         sender.add_done_callback(_senders.discard)
     answer = asyncio.get_running_loop().create_future()
     _waiting[db, query].setdefault(key, _Call(args)).answers.append(answer)
-    row: Record | None = await answer
-    return row
+    rows: list[Record] = await answer
+    return rows
 
 
 async def _send_all(db: Db, query: str) -> None:
@@ -51,10 +52,10 @@ async def _send_all(db: Db, query: str) -> None:
 
 
 async def _send(db: Db, query: str, calls: _Calls) -> None:
+    rows: dict[Hashable, list[Record]] = defaultdict(list)
     try:
-        rows = {
-            row["key"]: row for row in await db.fetchmany(query, [c.args for c in calls.values()])
-        }
+        for row in await db.fetchmany(query, [call.args for call in calls.values()]):
+            rows[row["key"]].append(row)
     except Exception as error:
         if len(calls) > 1 and not isinstance(error, OUTAGES):
             # The whole trip was undone for one caller's fault, which must stay that caller's.
@@ -66,4 +67,4 @@ async def _send(db: Db, query: str, calls: _Calls) -> None:
         return
     for key, call in calls.items():
         for answer in (each for each in call.answers if not each.done()):
-            answer.set_result(rows.get(key))
+            answer.set_result(rows[key])

@@ -10,6 +10,7 @@ from asyncpg import Record
 from headrace.access.pipelines import no_pipeline
 from headrace.definition.pipeline import Origin, PipelineSettings, origins_of
 from headrace.store.database import Connection, Db
+from headrace.store.gathering import fetch_gathered
 
 FIRST_DRAFT = """\
 stages:
@@ -45,7 +46,7 @@ class Draft:
 
 _SELECT = """
     SELECT p.id, p.code, p.owner_id, p.version, v.id AS version_id, p.title, p.description, p.tags,
-        p.type, p.visibility, p.location, p.pool, p.origins, p.notify,
+        p.type, p.visibility, p.location, p.pool, p.origins, p.notify, upper(p.code) AS key,
         (SELECT name FROM users WHERE id = p.run_as_id) AS run_as,
         ARRAY(
             SELECT o.code FROM conflicts c JOIN pipelines o ON o.id = c.other_id
@@ -66,10 +67,11 @@ def _pipeline(row: Record) -> Pipeline:
 
 
 async def get_pipeline(db: Db, code: str) -> Pipeline:
-    row = await db.fetchrow(_BY_CODE, code.upper()) if code.isascii() else None
-    if row is None:
+    if not (
+        code.isascii() and (rows := await fetch_gathered(db, _BY_CODE, code.upper(), code.upper()))
+    ):
         raise no_pipeline(code)
-    return _pipeline(row)
+    return _pipeline(rows[0])
 
 
 async def pipeline_by_id(db: Db, pipeline_id: int) -> Pipeline:

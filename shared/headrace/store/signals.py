@@ -35,7 +35,8 @@ LOOK = "look"
 
 
 def worker_channel(worker_id: int) -> str:
-    """Its words are `LOOK`, or `EXECUTION:ATTEMPT:NUMBER` for a report that has been recorded."""
+    """Its words are `LOOK`, the id of a child that has ended, or `EXECUTION:ATTEMPT:NUMBER` for a
+    report that has been recorded."""
     return f"headrace_worker_{worker_id}"
 
 

@@ -118,16 +118,16 @@ async def set_aside(
     )
 
 
-async def wake(db: Db, ids: Collection[UUID]) -> set[int]:
-    """Queue those that are set aside. Gives the workers that hold the others."""
+async def wake(db: Db, ids: Collection[UUID]) -> dict[UUID, int]:
+    """Queue those that are set aside. Gives the others, each with the worker that holds it."""
     rows = await db.fetch(
         """
         UPDATE executions SET queued = worker_id IS NULL, wake_at = NULL
-        WHERE id = ANY ($1) AND status IN ('RUNNING', 'CANCELLING') RETURNING worker_id
+        WHERE id = ANY ($1) AND status IN ('RUNNING', 'CANCELLING') RETURNING id, worker_id
         """,
         list(ids),
     )
-    return {row[0] for row in rows if row[0] is not None}
+    return {row[0]: row[1] for row in rows if row[1] is not None}
 
 
 async def set_final(db: Db, endings: Mapping[UUID, Ending]) -> list[Finished]:

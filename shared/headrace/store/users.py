@@ -8,6 +8,7 @@ from asyncpg import Record
 from headrace.access.caller import BUILT_IN_ROLES, Caller, Grant, Permission
 from headrace.errors import Unauthenticated
 from headrace.store.database import Connection, Db
+from headrace.store.gathering import fetch_gathered
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,8 @@ _CALLER = """
     ) AS custom
 """
 _HOLDER = f"""
-    SELECT {_CALLER}, t.expires_at FROM users u JOIN tokens t ON t.user_id = u.id
+    SELECT {_CALLER}, t.expires_at, (t.digest, t.is_session) AS key
+    FROM users u JOIN tokens t ON t.user_id = u.id
     WHERE t.digest = $1 AND t.is_session = $2 AND NOT u.disabled
         AND (t.expires_at IS NULL OR t.expires_at > now())
 """
@@ -47,8 +49,9 @@ def _caller(row: Record, token_expires_at: datetime | None = None) -> Caller:
 
 
 async def holder_of(db: Db, digest: bytes, is_session: bool = False) -> Caller | None:
-    row = await db.fetchrow(_HOLDER, digest, is_session)
-    return _caller(row, None if is_session else row["expires_at"]) if row else None
+    for row in await fetch_gathered(db, _HOLDER, (digest, is_session), digest, is_session):
+        return _caller(row, None if is_session else row["expires_at"])
+    return None
 
 
 async def get_caller(db: Db, user_id: int) -> Caller:

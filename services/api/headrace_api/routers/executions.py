@@ -43,7 +43,7 @@ router = APIRouter(tags=["executions"])
 
 
 class CancelRequest(Strict):
-    cleanup: bool = False
+    force: bool = False
     """Stop the `always` stages too."""
 
 
@@ -140,8 +140,8 @@ async def cancel_execution(
     async def stop() -> None:
         async with server.pool.acquire() as connection, connection.transaction():
             reason = f"Cancelled by {caller.name}"
-            await cancel(connection, [execution.id], reason, cleanup=request.cleanup)
-            details = {"pipeline": execution.pipeline.code, "cleanup": request.cleanup}
+            await cancel(connection, [execution.id], reason, cleanup=request.force)
+            details = {"pipeline": execution.pipeline.code, "cleanup": request.force}
             await audit.record(connection, caller, "execution.cancel", execution.id, details)
 
     await despite_races(stop)
