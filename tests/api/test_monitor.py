@@ -31,6 +31,15 @@ def test_executions_are_filtered_and_paged_newest_first(api, code):
     assert listed(pipeline=code.lower()) == [2, 1, 0]
     assert listed(pipeline=code, status="failed") == [1]
     assert listed(origin=f"{code}a") == [2, 0]
+    middle = api.wait(ids[1])["created_at"]
+    assert (listed(pipeline=code, since=middle), listed(pipeline=code, until=middle)) == (
+        [2, 1],
+        [1, 0],
+    )
+    assert (listed(pipeline=code, executed_by="admin"), listed(pipeline="NO_SUCH")) == (
+        [2, 1, 0],
+        [],
+    )
     assert api.get(f"/executions/{code}").status_code == 404
 
 

@@ -218,6 +218,12 @@ def upgrade() -> None:
         postgresql_where="parent_id IS NOT NULL",
     )
     op.create_index("executions_by_pipeline", "executions", ["pipeline_id", "id"])
+    op.create_index("executions_by_result", "executions", ["pipeline_id", "status", "id"])
+    op.create_index("executions_by_user", "executions", ["executed_by", "id"])
+    op.create_index("executions_by_trigger", "executions", ["trigger", "id"])
+    op.create_index(
+        "executions_by_mode", "executions", ["mode", "id"], postgresql_where="mode <> 'run'"
+    )
     op.create_index("executions_by_status", "executions", ["status", "id"])
     op.create_index(
         "executions_by_wake", "executions", ["wake_at"], postgresql_where="wake_at IS NOT NULL"

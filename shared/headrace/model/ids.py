@@ -12,6 +12,11 @@ def new_id() -> UUID:
     return uuid7()
 
 
+def first_id_at(seconds: float) -> UUID:
+    """No id that was made at or after this Unix time sorts before this one."""
+    return UUID(int=min(max(int(seconds * 1000), 0), 2**48 - 1) << 80)
+
+
 def parse_id(text: str, noun: str) -> UUID:
     """Text that is no id names nothing, so it gets the same answer as an unknown id."""
     try:

@@ -9,15 +9,19 @@ from asyncpg import Record
 from sqlalchemy import func, select, text
 
 from headrace.access.caller import Caller
+from headrace.model.ids import first_id_at
 from headrace.model.states import Mode, Status
-from headrace.store.built import fetch
-from headrace.store.database import Db
+from headrace.store.built import fetch, fetch_planned_afresh
+from headrace.store.database import Db, Pool
 from headrace.store.gathering import fetch_gathered
 from headrace.store.guarded import GUARD_COLUMNS
 from headrace.store.schema.accounts import users
 from headrace.store.schema.executions import executions
 from headrace.store.schema.pipelines import pipelines
 from headrace.store.visibility import visible_executions
+
+_SKEW = 600
+"""How many seconds the time in an execution's id may lie from its `created_at`."""
 
 # The scheduler looks only at the head of a pipeline's queue; those behind it wait for the same.
 _VIEW = f"""
@@ -95,18 +99,21 @@ async def family(
 
 
 async def list_executions(
-    db: Db, caller: Caller, wanted: ExecutionFilter, before: UUID | None, limit: int
+    db: Pool, caller: Caller, wanted: ExecutionFilter, before: UUID | None, limit: int
 ) -> list[Record]:
     """Newest first."""
     e = executions.c
     query = select(e.id).where(visible_executions(caller)).order_by(e.id.desc()).limit(limit)
+    # Looked up first, so that Postgres can choose its index by how common each is.
     if wanted.pipeline is not None:
         named = func.upper(pipelines.c.code) == wanted.pipeline.upper()
-        pipeline = select(pipelines.c.id).where(named, pipelines.c.deleted_at.is_(None))
-        query = query.where(e.pipeline_id == pipeline.scalar_subquery())
+        found = await fetch(
+            db, select(pipelines.c.id).where(named, pipelines.c.deleted_at.is_(None))
+        )
+        query = query.where(e.pipeline_id.in_([row[0] for row in found]))
     if wanted.executed_by is not None:
-        user = select(users.c.id).where(users.c.name == wanted.executed_by)
-        query = query.where(e.executed_by == user.scalar_subquery())
+        found = await fetch(db, select(users.c.id).where(users.c.name == wanted.executed_by))
+        query = query.where(e.executed_by.in_([row[0] for row in found]))
     if wanted.statuses:
         query = query.where(e.status.in_(wanted.statuses))
     if wanted.origin is not None:
@@ -114,10 +121,14 @@ async def list_executions(
     exact = {e.parent_id: wanted.parent, e.mode: wanted.mode, e.trigger: wanted.trigger}
     query = query.where(*(column == value for column, value in exact.items() if value is not None))
     if wanted.since:
-        query = query.where(e.created_at >= wanted.since)
+        query = query.where(
+            e.created_at >= wanted.since, e.id >= first_id_at(wanted.since.timestamp() - _SKEW)
+        )
     if wanted.until:
-        query = query.where(e.created_at <= wanted.until)
+        query = query.where(
+            e.created_at <= wanted.until, e.id < first_id_at(wanted.until.timestamp() + _SKEW)
+        )
     if before:
         query = query.where(e.id < before)
-    ids = [row[0] for row in await fetch(db, query)]
-    return await db.fetch(_VIEW + "WHERE e.id = ANY ($1) ORDER BY e.id DESC", ids)
+    ids = [row[0] for row in await fetch_planned_afresh(db, query)]
+    return await db.fetchmany(_ONE, [(each,) for each in ids])
