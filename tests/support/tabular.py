@@ -57,7 +57,7 @@ class Jobs:
         self.root = root
         self.workspace = Workspace(Staging(root), uuid4(), 1)
         self.settings, self.sandbox, self.origin = Settings(), self, "FR"
-        self.name = "job"
+        self.name = "step"
         self.inputs, self.files, self.tables = {}, {}, {}
         self.notes, self.warnings = [], []
         self.note, self.warn = self.notes.append, self.warnings.append

@@ -116,7 +116,7 @@ def test_a_result_keeps_its_names_types_and_spellings(jobs):
     assert result.columns == ["m", "d", "exact", "(n + 1)", "l"]
     assert result.loaded("m", "decimal") + result.loaded("exact", "decimal") == ["1234", "1.234"]
     assert result.loaded("d", "date") == ["2026-03-04"]
-    assert result.places("m") == ["the result of the sql job, row 1, column 'm'"]
+    assert result.places("m") == ["the result of job 'step', row 1, column 'm'"]
     assert jobs.sql(result, "select typeof(exact) from input").rows == [("DECIMAL(4,3)",)]
 
 

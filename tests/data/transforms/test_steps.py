@@ -277,3 +277,10 @@ def test_pivot_undoes_unpivot(jobs, cells):
 def test_every_step_is_in_the_manual():
     manual = (CHECKOUT / "docs/transforms.md").read_text()
     assert [name for name in ACTIONS if f"`{name}`" not in manual] == []
+
+
+def test_rows_that_come_from_no_file_are_cited_by_their_job(jobs):
+    rows = jobs.run("rows", {"rows": [{"a": 1}]})
+    assert rows.places() == ["job 'step', row 1"]
+    counted = jobs.transform(rows, {"aggregate": {"columns": {"n": {"count": "*"}}}})
+    assert counted.places() == ["the result of job 'step', row 1"]

@@ -35,7 +35,7 @@ async def run(params: RowsParams, ctx: JobContext) -> Result:
         else row
         for row in params.rows
     ]
-    name, target = "the rows job", ctx.workspace.new_path(".parquet")
+    name, target = f"job {ctx.name!r}", ctx.workspace.new_path(".parquet")
     return await table_result(
         ctx, await ctx.sandbox.call(inline_table, columns, rows, name, target)
     )

@@ -21,7 +21,7 @@ class SqlParams(Strict):
 
 async def run(params: SqlParams, ctx: JobContext) -> Result:
     inputs, target = await table_inputs(ctx), ctx.workspace.new_path(".parquet")
-    name = "the result of the sql job"
+    name = f"the result of job {ctx.name!r}"
     outcome = await ctx.sandbox.call(run_query, inputs, params.query, params.params, name, target)
     return await table_result(ctx, outcome)
 

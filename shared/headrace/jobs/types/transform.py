@@ -38,7 +38,7 @@ async def run(params: TransformParams, ctx: JobContext) -> Result:
     tables = {
         code: await open_tables(ctx.workspace, [await ctx.read_table(code)]) for code in codes
     }
-    name = "the result of the transform job"
+    name = f"the result of job {ctx.name!r}"
     work = Transformation(steps, name, inputs, tables, params.params)
     outcome = await ctx.sandbox.call(run_steps, work, ctx.workspace.new_path(".parquet"))
     return await table_result(ctx, outcome, steps=len(steps))
