@@ -5,7 +5,7 @@ import asyncio
 from arq.connections import ArqRedis
 
 from headrace.bus import reports as stream
-from headrace.bus.redis import OUTAGES
+from headrace.bus.redis import OUTAGES, dedicated
 from headrace.logs import log
 from headrace_worker.journal import Journal
 
@@ -14,7 +14,7 @@ _GATHER_SECONDS = 0.02
 
 class Reporter:
     def __init__(self, redis: ArqRedis) -> None:
-        self._redis = redis
+        self._redis = dedicated(redis)
         self._with_news: dict[Journal, None] = {}
         self._suspects: list[Journal] = []
         self._due = asyncio.Event()
@@ -33,6 +33,12 @@ class Reporter:
         self._due.set()
 
     async def run(self) -> None:
+        try:
+            await self._send_for_ever()
+        finally:
+            await self._redis.aclose()
+
+    async def _send_for_ever(self) -> None:
         while True:
             await self._due.wait()
             self._due.clear()

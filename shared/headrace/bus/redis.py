@@ -48,3 +48,8 @@ async def open_redis(url: str) -> ArqRedis:
             "start it, or correct HEADRACE_REDIS_URL."
         ) from None
     return redis
+
+
+def dedicated(redis: ArqRedis) -> ArqRedis:
+    """A client for one task, which keeps a connection and so saves the pool's check each time."""
+    return ArqRedis(redis.connection_pool, single_connection_client=True)

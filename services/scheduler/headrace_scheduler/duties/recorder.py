@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import asyncpg
 
 from headrace.bus import reports as stream
-from headrace.bus.redis import BLOCK_SECONDS
+from headrace.bus.redis import BLOCK_SECONDS, dedicated
 from headrace.executions.record import record
 from headrace.logs import log
 from headrace.model.reports import Ending, Report
@@ -52,11 +52,20 @@ async def drain(parts: Parts) -> None:
 
 
 class Recorder(Duty):
-    _position = stream.START
-    _trimmed_at = 0.0
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts)
+        self._redis = dedicated(parts.redis)
+        self._position = stream.START
+        self._trimmed_at = 0.0
+
+    async def repeat(self) -> None:
+        try:
+            await super().repeat()
+        finally:
+            await self._redis.aclose()
 
     async def run_pass(self) -> float:
-        redis = self.parts.redis
+        redis = self._redis
         position, reports = await stream.read(redis, self._position, BLOCK_SECONDS)
         # Reports that nobody waits for are gathered, since a transaction costs more than a row.
         until = time.monotonic() + _GATHER_SECONDS
