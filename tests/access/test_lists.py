@@ -1,6 +1,7 @@
 """Lists and single reads agree, and rights are cheap and current."""
 
 import json
+from contextlib import asynccontextmanager
 
 import httpx
 import pytest
@@ -75,12 +76,20 @@ async def counted(server, tmp_path):
     pool, statements = await open_pool(server.database_url, size=1), []
 
     class Counting:
+        def __init__(self, db):
+            self._db = db
+
         def __getattr__(self, name):
             statements.append(name)
-            return getattr(pool, name)
+            return getattr(self._db, name)
+
+        @asynccontextmanager
+        async def acquire(self):
+            async with self._db.acquire() as connection:
+                yield Counting(connection)
 
     app = create_app(None)
-    parts = Parts(Settings(), Counting(), Staging(tmp_path), None, Watcher(), Plans())
+    parts = Parts(Settings(), Counting(pool), Staging(tmp_path), None, Watcher(), Plans())
 
     async def with_parts(scope, receive, send):
         await app({**scope, "state": {"parts": parts}}, receive, send)
@@ -89,7 +98,6 @@ async def counted(server, tmp_path):
         statements.clear()
         url, headers = f"http://api/api/v1{path}", {"Authorization": f"Bearer {user.token}"}
         body_of(await client.request(method, url, headers=headers))
-        assert "acquire" not in statements, "a connection's statements would go uncounted"
         return len(statements)
 
     async with httpx.AsyncClient(transport=httpx.ASGITransport(with_parts)) as client:
@@ -108,7 +116,8 @@ async def test_checking_rights_adds_no_more_than_one_query(api, code, counted):
     for method, path, own, added in [
         ("POST", f"/pipelines/{code}/executions", 3, 0),
         ("GET", execution, 1, 0),
-        ("GET", "/executions", 2, 0),
+        # A transaction and a setting, so that it is planned afresh; the ids; their rows.
+        ("GET", "/executions", 4, 0),
         ("GET", f"{execution}/jobs", 2, 1),
         ("GET", "/tables", 1, 0),
         ("GET", "/schedules", 1, 1),
