@@ -23,7 +23,6 @@ ADMIN_SEES = "NNNNy NNNNy NNNNy"
 CREATE = "FyFyy FyFyy FyFyy"
 VIEW = "NNNyy yyyyy yyyyy"
 KNOW = "NNyyy yyyyy yyyyy"
-COPY = "NNNyy FyFyy FyFyy"
 EDIT = "NNNyy FFFyy FyFyy"
 OWN = "NNNyy FFFyy FFFyy"
 RUN = "NNyyy FFyyy FFyyy"
@@ -104,7 +103,8 @@ ROWS = [
     Row("GET /connections/{code}", ADMIN_SEES),
     Row("POST /connections/{code}/test", ADMIN),
     Row("DELETE /connections/{code}", ADMIN),
-    *(Row(f"GET /tables/{{code}}{p}", OWNER_SEES) for p in ("", "/rows", "/history", "/template")),
+    *(Row(f"GET /tables/{{code}}{p}", OWNER_SEES) for p in ("", "/rows", "/history")),
+    Row("GET /tables/{code}/template", KNOW),
     Row("DELETE /tables/{code}", OWNER_SEES, allowed=(409,)),
     Row("POST /notifications/{id}/retry", OWNER_SEES, path={"id": "$notice"}),
     *(
@@ -137,7 +137,7 @@ ROWS = [
         )
     ),
     Row("POST /pipelines", CREATE, {"code": "${own}_N"}),
-    Row(f"POST {P}/copy", COPY, {"code": "${own}_C"}),
+    Row(f"POST {P}/copy", VIEW, {"code": "${own}_C"}),
     Row(f"PATCH {P}", EDIT, {"description": "$who"}),
     Row("POST /apply", EDIT, {"kind": "pipeline", "code": "$code", "title": "By $who"}),
     Row(f"PUT {P}/draft", EDIT, {"source": SOURCE}),

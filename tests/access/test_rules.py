@@ -110,6 +110,8 @@ def test_an_owner_cannot_move_a_pipeline_out_of_their_location():
         ({"visibility": "private"}, 403),
         ({"origins": [{"code": "FR"}, {"code": "NO"}]}, 403),
         ({"location": "north"}, 403),
+        ({"pool": "other"}, 403),
+        ({"notify": [{"to": "me@example.org"}]}, 403),
     ],
 )
 def test_an_editor_changes_no_setting_that_gives_access(change, expected):

@@ -72,6 +72,14 @@ def test_signing_in_at_the_provider_starts_a_session_with_the_groups_roles(api, 
     assert client.put(f"/users/{name}/password", json={"password": "a" * 9}).status_code == 409
 
 
+def test_a_sign_in_with_no_next_lands_on_a_page_that_exists(api, provider):
+    client, subject = browser(api), unique("sub")
+    provider.put(f"/users/{subject}", json={"groups": ["staff"]}).raise_for_status()
+    there = client.get("/sign-in/oidc").headers["location"]
+    back = client.get(provider.post(there, data={"sub": subject}).headers["location"])
+    assert client.get(api.url + back.headers["location"]).status_code == 200
+
+
 def test_roles_follow_the_groups_at_each_sign_in(api, provider):
     client, subject = browser(api), unique("sub")
     for groups, roles in ((["ops"], ["admin"]), ("staff", ["user"])):

@@ -88,8 +88,6 @@ def test_a_pipeline_runs_after_another_and_reads_what_ended(api, code, eventuall
     first = api.run(f"{code}A")
     (second,) = eventually(lambda: api.items("/executions", pipeline=f"{code}B"))
     assert (second["trigger"], second["variables"]) == ("after", {"cause": first["id"]})
-    refused = api.delete(f"/pipelines/{code}A")
-    assert (refused.status_code, f"{code}B" in refused.text) == (409, True)
 
 
 def test_a_loop_is_refused_by_name_but_an_order_can_be_turned_around(api, code):

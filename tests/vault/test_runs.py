@@ -227,3 +227,21 @@ def test_validation_refuses_what_it_can_know(api, code):
     assert "only in the `with`" in refusal(definition="variables: {a: {default: '${secrets.K}'}}")
     harmless = job("send", "http", url="${vars.to}", body="${jobs.keep.values.open}")
     api.apply(one_stage(code, keep, harmless, definition="variables: {to: {}}"))
+
+
+def test_a_secret_that_names_a_column_is_stored_nowhere_and_outlives_an_attempt(
+    api, server, code, secret
+):
+    named = f"${{secrets.{code}}}"
+    api.apply(
+        one_stage(
+            code,
+            job("make", "rows", columns=[named], rows=[[1]]),
+            job("pause", "wait", duration="1500ms"),
+            job("use", "transform", steps=[{"select": [named]}]),
+        )
+    )
+    execution = api.run(code)
+    assert (execution["status"], execution["attempt"] > 1) == ("FINISHED_SUCCESS", True)
+    assert api.jobs(execution)["use"]["metrics"]["rows_out"] == 1
+    assert_nowhere(secret, shown(api, execution), stored(server))

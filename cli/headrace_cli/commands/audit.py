@@ -1,5 +1,6 @@
 """The audit log."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,8 @@ def audit(
     filters = given(actor=actor, action=action, target=target, since=since, until=until)
     if output is None:
         found = connect(home).first("/audit", limit, **filters)
+        for entry in () if as_json else found:
+            entry["details"] = json.dumps(entry["details"], ensure_ascii=False).removeprefix("{}")
         show_list(found, ("at", "actor", "action", "target", "details"), as_json)
         return
     kind = output.suffix.lower().removeprefix(".")

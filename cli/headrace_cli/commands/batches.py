@@ -139,7 +139,7 @@ def _worded(batch: dict[str, Any]) -> dict[str, Any]:
 
 
 def _values(row: dict[str, Any]) -> dict[str, Any]:
-    old, new = row["old"] or row["new"], row["new"] or row["old"]
+    old, new = row["old"] or row["new"], row["new"] or row["old"] or {}
     return {
         name: value if old[name] == value else f"{cell(old[name])} -> {cell(value)}"
         for name, value in new.items()

@@ -9,7 +9,7 @@ from headrace_cli.client import connect, route
 from headrace_cli.commands import _drafts, _origins
 from headrace_cli.groups import listing
 from headrace_cli.options import AsJson, HomeOption, Limit, Text, given
-from headrace_cli.output import show_document, show_done, show_json, show_list, show_record
+from headrace_cli.output import note, show_document, show_done, show_json, show_list, show_record
 
 app = typer.Typer(name="pipelines", help="List, edit and publish pipelines.")
 app.add_typer(_drafts.app)
@@ -47,6 +47,8 @@ def list_pipelines(
     )
     fields = ("code", "title", "version", "tags", "last_run.status", "last_run.started_at")
     show_list(found, fields, as_json)
+    if not (found or as_json):
+        note("`headrace origins` lists what you may run, of private pipelines too.")
 
 
 @app.command()

@@ -123,5 +123,6 @@ def recover(
     from headrace_cli.launch.recovery import recover
 
     token = recover(home, name)
-    note(f"{name} is an admin. This token is shown only this once:")
+    note(f"{name} is an admin. If this server has a home, commands there now act as {name}.")
+    note("This token is shown only this once:")
     show_done({"name": name, "token": token}, token, as_json)

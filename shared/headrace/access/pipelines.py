@@ -16,8 +16,9 @@ from headrace.errors import Forbidden, NotFound
 from headrace.model.fields import shown
 
 EVERY_ORIGIN = "*"
-# A location decides whose roles apply, so it gives access as the others do.
-_OWNERS_SETTINGS = ("visibility", "origins", "location")
+# Each gives access: a location decides whose roles apply, a pool which machines run the jobs, and
+# `notify` sends out the executions and logs of every origin.
+_OWNERS_SETTINGS = ("visibility", "origins", "location", "pool", "notify")
 
 
 def no_pipeline(code: str) -> NotFound:
@@ -132,9 +133,13 @@ def _require_manage_at(caller: Caller, code: str, location: str | None) -> None:
 
 
 def require_create(caller: Caller, code: str, settings: GuardedSettings) -> None:
-    """Also for a copy and an import, which make the caller an owner."""
     _require_manage_at(caller, code, settings.location)
     _require_proxy_unchanged(caller, None, settings)
+
+
+def require_publish(caller: Caller, pipeline: GuardedPipeline) -> None:
+    """Or test. Owning is not enough, since anyone who may view a pipeline may own a copy."""
+    _require_manage_at(caller, pipeline.code, pipeline.settings.location)
 
 
 def _conflicts(settings: GuardedSettings) -> set[str]:
@@ -194,6 +199,13 @@ def require_batch_rows(
     """For a batch that the caller may see."""
     if caller.id != execution.executed_by and not any(role in asks for role in caller.roles):
         require(caller, Permission.TABLE_READ, table, execution.pipeline)
+
+
+def may_see_stored_values(
+    caller: Caller, execution: GuardedExecution, table: str, *, commits: bool
+) -> bool:
+    """In a batch's rows. A test or `until` changes nothing, so it would be a free way to read."""
+    return commits or holds(caller, Permission.TABLE_READ, table, execution.pipeline)
 
 
 def require_rollback(caller: Caller, execution: GuardedExecution, tables: Collection[str]) -> None:

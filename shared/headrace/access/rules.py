@@ -62,9 +62,9 @@ def require(
         raise lacking(caller, Permission(permission), target)
 
 
-def require_admin(caller: Caller) -> None:
+def require_admin(caller: Caller, deed: str = "This") -> None:
     if not caller.is_admin:
-        raise Forbidden(f"This needs the role admin, which {caller.name} lacks; ask an admin.")
+        raise Forbidden(f"{deed} needs the role admin, which {caller.name} lacks; ask an admin.")
 
 
 def may_view_table(caller: Caller, code: str) -> bool:

@@ -83,6 +83,8 @@ class JobType(Generic[P]):
     stages_rows: bool = False
     """Whether it adds to the execution's batch."""
     starts_children: bool = False
+    names_pipeline: str | None = None
+    """The parameter with the code of the pipeline that it runs."""
     reads_tables: TableCodes | None = None
     loads_tables: TableCodes | None = None
     uses_connections: ConnectionCodes | None = None

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from headrace.access.pipelines import require_create
+from headrace.access.pipelines import may_view, require_create
 from headrace.access.rules import viewable_tables
 from headrace.definition.sources import diff
-from headrace.errors import Invalid, Problem
+from headrace.errors import Invalid, NotFound, Problem
 from headrace.model.scalars import dump_spelled
 from headrace.model.tables import Table
 from headrace.pipelines import edit
@@ -18,9 +18,11 @@ from headrace.pipelines.manifest import Manifest, PipelineEntry
 from headrace.pipelines.publish import add_version, is_current, require_rights
 from headrace.pipelines.resources import apply_connections, apply_roles, apply_tables
 from headrace.pipelines.settings import add_pipeline, changed, name_problems, store_settings
+from headrace.planning.doubts import Known
 from headrace.planning.validation import validate
 from headrace.store import pipelines, versions
 from headrace.store.pipelines import Pipeline
+from headrace.triggers.editing import passed
 from headrace.triggers.following import told_loop
 from headrace.triggers.rights import visible_loop
 
@@ -49,6 +51,10 @@ async def _wanted(desk: Desk, entry: PipelineEntry, old: Pipeline | None) -> _Wa
         settings = edit.first_settings(code, entry.pipeline)
         require_create(desk.caller, code, settings)
         pipeline = Pipeline(0, code, desk.caller.id, settings, None, None)
+    elif not may_view(desk.caller, old):
+        raise NotFound(
+            f"There is no pipeline {code} that you may view, but the code is taken; choose another."
+        )
     else:
         pipeline = replace(old, settings=await changed(desk, old, entry.pipeline))
     if entry.source is None or (old and await is_current(desk, old, entry.source)):
@@ -57,7 +63,7 @@ async def _wanted(desk: Desk, entry: PipelineEntry, old: Pipeline | None) -> _Wa
 
 
 async def _check(
-    desk: Desk, wanted: _Wanted, tables: Mapping[str, Table], applied: Applied
+    desk: Desk, wanted: _Wanted, tables: Mapping[str, Table], known: Known, applied: Applied
 ) -> None:
     entry, old, settings = wanted.entry, wanted.old, wanted.pipeline.settings
     located = entry.document.located
@@ -68,7 +74,7 @@ async def _check(
         replaced = [spec.kind for spec in entry.pipeline.given()]
         applied.problems += located(await edit.stranded_triggers(desk, old, settings, replaced))
     if entry.source is not None:
-        setting = desk.setting(entry.pipeline.code, settings, tables)
+        setting = desk.setting(entry.pipeline.code, settings, tables, known)
         findings = await desk.sandbox.call(validate, entry.document.value["definition"], setting)
         findings = as_told(desk.caller, wanted.pipeline, entry.source, findings)
         errors = [problem.under("definition") for problem in findings.errors]
@@ -88,6 +94,9 @@ async def _store_triggers(
             applied.secrets += await desk.triggers_of(pipeline).replace_all(kind, specs)
         except Invalid as error:
             applied.problems += entry.document.located(error.problems)
+            continue
+        ended = (p.under(kind.key, at) for at, spec in enumerate(specs) for p in passed(spec))
+        applied.warnings += entry.document.located(ended)
 
 
 async def _store(desk: Desk, wanted: _Wanted, comment: str, applied: Applied) -> Change:
@@ -146,12 +155,13 @@ async def apply(desk: Desk, manifest: Manifest, options: ApplyOptions) -> Applie
     entries = [
         await _wanted(desk, e, stored.get(e.pipeline.code.upper())) for e in manifest.pipelines
     ]
+    known = await desk.known(coming=codes)
     for each in entries:
         problems = await name_problems(
             desk, each.pipeline.code, each.old, each.pipeline.settings, codes
         )
         applied.problems += each.entry.document.located(problems)
-        await _check(desk, each, tables, applied)
+        await _check(desk, each, tables, known, applied)
     _refuse(applied.problems)
 
     # All exist before any names another in its conflicts or its `after`.

@@ -1,18 +1,21 @@
 """What every change to pipelines is made with."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from headrace.access.caller import Caller
+from headrace.accounts.roles import known_roles
 from headrace.definition.pipeline import PipelineSettings, origins_of
 from headrace.executions.plans import Plans
 from headrace.model.tables import Table
+from headrace.planning.doubts import Known
 from headrace.planning.validation import Setting
 from headrace.sandbox.pool import Sandbox
 from headrace.settings import Settings
 from headrace.store.database import Connection, Pool
 from headrace.store.pipelines import Pipeline, lock_pipelines
+from headrace.store.visibility import known_codes
 from headrace.triggers.editing import TriggerEditor
 
 
@@ -29,11 +32,21 @@ class Desk:
     def triggers_of(self, pipeline: Pipeline) -> TriggerEditor:
         return TriggerEditor(self.connection, self.caller, self.plans, self.limits, pipeline)
 
+    async def known(self, coming: Collection[str] = ()) -> Known:
+        """`coming` are the pipelines of the manifest that is being applied."""
+        codes = [*await known_codes(self.connection, self.caller), *coming]
+        roles = list((await known_roles(self.connection)).values())
+        return Known(codes, roles, roles if self.caller.is_admin else ())
+
     def setting(
-        self, code: str, settings: PipelineSettings, tables: Mapping[str, Table]
+        self,
+        code: str,
+        settings: PipelineSettings,
+        tables: Mapping[str, Table],
+        known: Known | None = None,
     ) -> Setting:
         origins = origins_of(code, settings.title, settings.origins)
-        return Setting(origins, settings.type == "flow", tables, self.limits)
+        return Setting(origins, settings.type == "flow", tables, self.limits, known)
 
 
 @asynccontextmanager

@@ -11,10 +11,10 @@ from headrace.errors import Conflict, Invalid, Problem
 from headrace.pipelines.checking import check_source
 from headrace.pipelines.desk import Desk
 from headrace.pipelines.settings import add_pipeline, changed, name_problems, store_settings
-from headrace.store import executions, followers, pipelines, triggers, versions
+from headrace.store import executions, pipelines, triggers, versions
 from headrace.store.pipelines import Pipeline
 from headrace.store.tables import all_tables
-from headrace.store.visibility import known_codes
+from headrace.triggers.following import pause_followers
 
 
 def first_settings(code: str, given: PipelineSettings) -> PipelineSettings:
@@ -23,8 +23,13 @@ def first_settings(code: str, given: PipelineSettings) -> PipelineSettings:
 
 async def create(desk: Desk, code: str, given: PipelineSettings, source: str | None) -> None:
     """A new pipeline has a draft, and no version."""
-    connection, settings = desk.connection, first_settings(code, given)
+    settings = first_settings(code, given)
     require_create(desk.caller, code, settings)
+    await _add_draft(desk, code, settings, source)
+
+
+async def _add_draft(desk: Desk, code: str, settings: PipelineSettings, source: str | None) -> None:
+    connection = desk.connection
     if existing := await pipelines.find_pipelines(connection, [code]):
         taken = existing[code.upper()].code
         raise Conflict(f"There is already a pipeline {taken}; choose another code.")
@@ -103,20 +108,13 @@ async def copy(desk: Desk, original: Pipeline, code: str | None, title: str | No
     }
     source = await versions.current_source(desk.connection, original)
     source = source or (await pipelines.get_draft(desk.connection, original.id)).source
-    await create(desk, code, old.model_copy(update=changes), source)
+    await _add_draft(desk, code, old.model_copy(update=changes), source)
     return code
 
 
 async def delete(desk: Desk, pipeline: Pipeline) -> None:
     """Its executions and batches stay, so that loaded rows can be traced. Its code is freed."""
     require_owner(desk.caller, pipeline)
-    followed = await followers.followed_by_each(desk.connection)
-    if others := [code for code in followed if pipeline.code in followed[code]]:
-        named = ", ".join(sorted(await known_codes(desk.connection, desk.caller, others)))
-        raise Conflict(
-            f"The pipeline {pipeline.code} is named in the `after` of "
-            f"{named or 'a pipeline that you may not view'}; take it out there, then delete it."
-        )
     # First, so that what a trigger is starting at this moment is counted.
     await triggers.delete_triggers_of(desk.connection, pipeline.id)
     if unfinished := await executions.count_unfinished(desk.connection, pipeline.id):
@@ -124,5 +122,6 @@ async def delete(desk: Desk, pipeline: Pipeline) -> None:
             f"The pipeline {pipeline.code} has {unfinished:,} unfinished executions; "
             "cancel them or wait for them, then delete it."
         )
+    await pause_followers(desk.connection, pipeline)
     await pipelines.mark_deleted(desk.connection, pipeline.id)
     await audit.record(desk.connection, desk.caller, "pipeline.delete", pipeline.code)

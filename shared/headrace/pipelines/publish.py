@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from headrace.access.pipelines import require_publish
 from headrace.access.rules import require_touch, viewable_tables
 from headrace.accounts import audit
 from headrace.definition.documents import check_size, normal_text
@@ -41,13 +42,14 @@ async def save_draft(desk: Desk, pipeline: Pipeline, source: str) -> None:
 
 async def check(desk: Desk, pipeline: Pipeline, source: str) -> Checked:
     tables = viewable_tables(desk.caller, await all_tables(desk.connection))
-    setting = desk.setting(pipeline.code, pipeline.settings, tables)
+    setting = desk.setting(pipeline.code, pipeline.settings, tables, await desk.known())
     checked = await desk.sandbox.call(check_source, normal_text(source), setting)
     return replace(checked, findings=as_told(desk.caller, pipeline, source, checked.findings))
 
 
 async def require_rights(desk: Desk, pipeline: Pipeline, body: str) -> None:
     """Call it before errors are told, to which a hidden table is a missing one."""
+    require_publish(desk.caller, pipeline)
     if body and not desk.caller.is_admin:
         require_touch(desk.caller, pipeline, await desk.sandbox.call(touched_in, body))
 

@@ -18,6 +18,7 @@ from headrace.vault.connections import define_connection
 
 async def apply_roles(desk: Desk, manifest: Manifest, applied: Applied) -> None:
     for document, role in manifest.roles:
+        require_admin(desk.caller, f"Applying the role {role.name}")
         try:
             change = await define_role(desk.connection, desk.caller, role)
             applied.changes.append(Change("role", role.name, change.action, change.diff))
@@ -27,7 +28,7 @@ async def apply_roles(desk: Desk, manifest: Manifest, applied: Applied) -> None:
 
 async def apply_connections(desk: Desk, manifest: Manifest, applied: Applied) -> None:
     for document, wanted in manifest.connections:
-        require_admin(desk.caller)
+        require_admin(desk.caller, f"Applying the connection {wanted.code}")
         try:
             change = await define_connection(desk.connection, wanted)
             await _note(

@@ -22,8 +22,8 @@ def as_seen(caller: Caller, pipeline: Pipeline, known: Collection[str]) -> Pipel
     seen = {
         "origins": rules.visible_origins(caller, pipeline) if settings.origins else [],
         "conflicts": [code for code in settings.conflicts if code in known],
-        # The URL of a rule is often a credential.
-        "notify": settings.notify if rules.may_edit(caller, pipeline) else [],
+        # A rule may name a hidden origin, and its URL is often a credential.
+        "notify": settings.notify if rules.owns(caller, pipeline) else [],
     }
     return settings.model_copy(update=seen)
 
@@ -36,6 +36,7 @@ async def changed(desk: Desk, pipeline: Pipeline, edit: PipelineSettings) -> Pip
     hidden = [code for code in old.conflicts if code not in known and folded(code) not in named]
     kept = {
         "origins": old.origins if new.origins == seen.origins else new.origins,
+        "notify": old.notify if new.notify == seen.notify else new.notify,
         "conflicts": [*new.conflicts, *hidden],
     }
     new = new.model_copy(update=kept)

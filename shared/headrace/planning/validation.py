@@ -18,6 +18,7 @@ from headrace.jobs.catalogue import catalogue
 from headrace.jobs.declaration import Surroundings
 from headrace.model.fields import problem_of, shown
 from headrace.model.tables import Table
+from headrace.planning.doubts import Known, doubts
 from headrace.planning.name_checks import early_name_faults, job_name_problems, unevaluated_warnings
 from headrace.planning.plan import Plan, PlannedJob
 from headrace.planning.secret_checks import secret_problems
@@ -33,6 +34,8 @@ class Setting:
     is_flow: bool
     tables: Mapping[str, Table]
     limits: Settings
+    known: Known | None = None
+    """Without it, there is no warning of an unknown pipeline or role."""
 
 
 @dataclass(slots=True)
@@ -163,6 +166,8 @@ def validate(written: Any, setting: Setting) -> Findings:
         errors += secret_problems(job, plan)
         findings.warnings += unevaluated_warnings(job)
     errors += wiring_problems(plan, names, surroundings.origins)
+    if setting.known:
+        findings.warnings += doubts(plan, setting.known)
     findings.errors = list(dict.fromkeys(errors))
     for at, origin in enumerate(setting.origins):
         problems = _origin_problems(definition, origin)

@@ -81,6 +81,15 @@ async def follow(connection: Connection, trigger_id: int, codes: Collection[str]
     )
 
 
+async def rules_following(db: Db, pipeline_id: int) -> list[int]:
+    rows = await db.fetch("SELECT trigger_id FROM followed WHERE pipeline_id = $1", pipeline_id)
+    return [row[0] for row in rows]
+
+
+async def unfollow(db: Db, pipeline_id: int) -> None:
+    await db.execute("DELETE FROM followed WHERE pipeline_id = $1", pipeline_id)
+
+
 async def count_end(db: Db, end: End, *, counts: bool) -> dict[str, UUID | None]:
     """Gives, for each pipeline that the rule follows, its end that counts by now."""
     rows = await db.fetch(

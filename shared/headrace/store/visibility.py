@@ -29,7 +29,7 @@ from headrace.access.pipelines import EVERY_ORIGIN
 from headrace.store.built import fetch
 from headrace.store.database import Db
 from headrace.store.schema.executions import executions
-from headrace.store.schema.pipelines import pipelines
+from headrace.store.schema.pipelines import pipelines, versions
 from headrace.store.schema.triggers import triggers
 
 Condition = ColumnElement[bool]
@@ -123,3 +123,12 @@ async def runnable_codes(db: Db, caller: Caller, first: str, limit: int) -> list
     live = (p.deleted_at.is_(None), p.version.is_not(None))
     query = select(code).where(*live, code >= first, runnable_pipelines(caller))
     return [row[0] for row in await fetch(db, query.order_by(code).limit(limit))]
+
+
+async def runnable_mentioning(db: Db, caller: Caller, word: str) -> list[str]:
+    """The pipelines whose current version has this word in its text, in any letter case."""
+    p, v = pipelines.c, versions.c
+    current = (p.deleted_at.is_(None), v.pipeline_id == p.id, v.number == p.version)
+    mentions = func.strpos(_folded(v.source), folded(word)) > 0
+    query = select(p.code).where(*current, mentions, runnable_pipelines(caller))
+    return [row[0] for row in await fetch(db, query)]

@@ -48,19 +48,24 @@ def patched(spec: S, changes: dict[str, Any]) -> S:
     return parse(type(spec), spec.model_dump(mode="json", exclude=replaced) | changes)
 
 
-def _same_times(one: Times, other: Times) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in Times.model_fields)
+def _same_times(one: TriggerSpec, other: TriggerSpec) -> bool:
+    return all(dict(one).get(name) == dict(other).get(name) for name in Times.model_fields)
 
 
 def _only_pauses(old: TriggerSpec, new: TriggerSpec) -> bool:
     return dict(old) | {"paused": True} == dict(new)
 
 
-def _first_tick(schedule: Schedule) -> datetime:
+def _first_tick(schedule: Schedule) -> datetime | None:
     start = now()
-    if tick := next_tick(timing_of(schedule, start), start):
-        return tick
-    raise Invalid.of([Problem(f"{schedule.at} has passed, so it would never fire", ("at",))])
+    return next_tick(timing_of(schedule, start), start)
+
+
+def passed(spec: TriggerSpec) -> list[Problem]:
+    """Only a warning in a manifest, which must still apply after its schedule has fired."""
+    if isinstance(spec, Schedule) and spec.at and _first_tick(spec) is None:
+        return [Problem(f"{spec.at} has passed, so it will not fire from now on", ("at",))]
+    return []
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,6 +175,8 @@ class TriggerEditor:
     async def save(self, spec: S, old: Trigger[S] | None) -> NewSecret | None:
         """Unless nothing changes, it acts as the caller from now on."""
         secret = await self._store(spec, old)
+        if not (old and _same_times(old.spec, spec)) and (problems := passed(spec)):
+            raise Invalid.of(problems)
         if isinstance(spec, After) and (loop := await visible_loop(self.connection, self.caller)):
             raise Invalid.of([Problem(told_loop(loop, self.pipeline.code), ("pipelines",))])
         await self._wake(type(spec))

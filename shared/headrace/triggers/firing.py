@@ -4,10 +4,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from headrace.access.caller import Caller
+from headrace.access.caller import Caller, Permission
+from headrace.access.pipelines import may_run
+from headrace.access.rules import lacking
 from headrace.accounts import audit
 from headrace.definition.triggers import TriggerSpec
-from headrace.errors import Conflict, HeadraceError, Unauthenticated
+from headrace.errors import Conflict, Forbidden, HeadraceError, Unauthenticated
 from headrace.executions import notices
 from headrace.executions.plans import Plans
 from headrace.executions.start import ExecutionRequest, Order, start
@@ -92,7 +94,12 @@ class Starter:
             reason = _disabled(trigger)
             await self.pause(trigger, reason)
             raise Conflict(reason) from None
-        order = order_for(await self.pipeline_of(trigger), trigger.spec, caller)
+        pipeline, origin = await self.pipeline_of(trigger), trigger.spec.origin
+        # Its owner reads this, to whom "there is no such pipeline" would make no sense.
+        if origin and not may_run(caller, pipeline, origin):
+            refusal = lacking(caller, Permission.LOAD_ORIGIN, f"{pipeline.code}/{origin}")
+            raise Forbidden(f"It acts as its last editor, and {refusal}")
+        order = order_for(pipeline, trigger.spec, caller)
         order = replace(
             order, trigger_data=order.trigger_data | data, once=once, scheduled_for=tick
         )

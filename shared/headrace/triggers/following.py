@@ -13,7 +13,8 @@ from headrace.store.database import Connection, Db
 from headrace.store.firings import Firing, add_firings
 from headrace.store.followers import End
 from headrace.store.guarded import guarded_execution
-from headrace.store.triggers import Trigger, lock_trigger
+from headrace.store.pipelines import Pipeline
+from headrace.store.triggers import Trigger, lock_trigger, triggers_by_id
 from headrace.triggers.firing import Starter
 
 _ENDS_AT_ONCE = 25
@@ -39,6 +40,16 @@ def told_loop(loop: list[str], code: str) -> str:
     at = loop.index(code)
     chain = ", which runs after ".join([*loop[at + 1 :], *loop[1 : at + 1]])
     return f"this makes a loop: {code} runs after {chain}"
+
+
+async def pause_followers(connection: Connection, deleted: Pipeline) -> None:
+    """Anyone may follow a pipeline that they may run, so no rule may stand in its owner's way."""
+    starter = Starter(connection, Plans())
+    reason = f"It runs after {deleted.code}, which was deleted. Change that, then resume it."
+    rules = await followers.rules_following(connection, deleted.id)
+    for rule in await triggers_by_id(connection, rules):
+        await starter.pause(rule, reason)
+    await followers.unfollow(connection, deleted.id)
 
 
 async def _may_hear(starter: Starter, trigger: Trigger[After], end: End) -> bool:

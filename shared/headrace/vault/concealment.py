@@ -8,12 +8,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from headrace.access.masking import Masker
 from headrace.access.sealing import Keyring
 from headrace.definition.schema import Variable
 from headrace.model.reports import JobRecord
 from headrace.model.scalars import dump_spelled, load_spelled
+from headrace.model.units import Unit
 
+_OUTPUTS = TypeAdapter(dict[str, list[Unit]], config={"defer_build": True})
 _STAND_INS = {"integer": 0, "number": 0, "boolean": False, "date": "0001-01-01"}
 
 
@@ -26,13 +30,21 @@ class Concealer:
         """The record as it may travel and be stored."""
         if not self._masker:
             return record
-        items = record.items and load_spelled(record.items)
-        true = {"values": record.values, "staged": record.staged, "items": items}
+        record = replace(record, error=record.error and self._masker.mask(record.error))
+        true = {
+            "values": record.values,
+            "staged": record.staged,
+            "items": record.items and load_spelled(record.items),
+            "outputs": _OUTPUTS.dump_python(record.outputs, mode="json"),
+        }
         masked = {name: self._masker.mask_value(value) for name, value in true.items()}
         hidden = {name: value for name, value in true.items() if masked[name] is not value}
         if not hidden:
             return record
         masked["items"] = record.items and dump_spelled(masked["items"])
+        # A unit with a mask in it may be no valid unit, and only workers read them.
+        emptied = "outputs" in hidden
+        masked["outputs"] = {port: [] for port in record.outputs} if emptied else record.outputs
         return replace(record, **masked, sealed=self._seal(hidden))
 
     def reveal_record(self, record: JobRecord) -> JobRecord:
@@ -41,6 +53,8 @@ class Concealer:
         hidden = self.unseal(record.sealed)
         if "items" in hidden:
             hidden["items"] = dump_spelled(hidden["items"])
+        if "outputs" in hidden:
+            hidden["outputs"] = _OUTPUTS.validate_python(hidden["outputs"])
         # What has been emptied since stays so: a resume drops the loads that were committed.
         kept = {name: value for name, value in hidden.items() if getattr(record, name)}
         return replace(record, **kept, sealed=None)

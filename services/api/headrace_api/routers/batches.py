@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from headrace.access.caller import Caller
 from headrace.access.masking import Masker
-from headrace.access.pipelines import require_batch_rows
+from headrace.access.pipelines import may_see_stored_values, require_batch_rows
 from headrace.access.sealing import Keyring
 from headrace.batches.masked_problems import QUOTING_FIELDS, export_masked
 from headrace.batches.pages import Item, problems_page, rows_page
@@ -89,13 +89,20 @@ async def list_rows(
     table: str | None = None,
     change: Annotated[list[Change] | None, Query()] = None,
 ) -> Page[BatchRow]:
-    """The rows that the batch changes or leaves out. Unchanged rows are only counted."""
+    """The rows that the batch changes or leaves out. Unchanged rows are only counted.
+
+    In the batch of a test or of `until`, a row that is already stored shows its values only to
+    those with `TABLE_READ`.
+    """
+    parts, masker, unreadable = await _parts(server, caller, id, table)
 
     async def read(part: BatchPart, after: int, limit: int) -> list[tuple[int, Item]]:
         path = await server.staging.fetch(part.changes)
-        return await server.sandbox.call(rows_page, part, path, change or (), after, limit)
+        rows = await server.sandbox.call(rows_page, part, path, change or (), after, limit)
+        if part.table.code in unreadable:
+            return [(position, _without_stored_values(row)) for position, row in rows]
+        return rows
 
-    parts, masker = await _parts(server, caller, id, table)
     found = await _across(parts, masker, paging, read)
     return paging.page(found, lambda row: row[0], lambda row: BatchRow(**row[1]))
 
@@ -110,7 +117,7 @@ async def list_problems(
     format: Literal["json", "csv", "xlsx", "parquet"] = "json",
 ) -> Page[BatchProblem] | Response:
     """Every bad value, with its place. Any `format` but `json` gives them all as a file."""
-    parts, masker = await _parts(server, caller, id, table)
+    parts, masker, _ = await _parts(server, caller, id, table)
     reports = {
         part.table.code: await server.staging.fetch(part.problems)
         for part in parts
@@ -134,8 +141,9 @@ async def list_problems(
 
 async def _parts(
     server: Parts, caller: Caller, batch_id: str, table: str | None
-) -> tuple[list[BatchPart], Masker]:
-    """Also gives what hides the secrets that the batch's execution may have put in them."""
+) -> tuple[list[BatchPart], Masker, set[str]]:
+    """Also gives what hides the secrets that the batch's execution may have put in them, and the
+    tables whose stored values the caller may not see."""
     visible = await visible_batch(server.pool, caller, batch_id)
     batch = visible.batch
     if table is not None and table.upper() not in map(str.upper, batch.tables):
@@ -145,7 +153,18 @@ async def _parts(
         require_batch_rows(caller, visible.execution, part.table.code, visible.asks)
     execution, _ = await get_execution(server.pool, batch.execution_id)
     plan = await server.plans.get(server.pool, execution.version_id)
-    return parts, await masker_of_run(server.pool, Keyring(server.settings), execution, plan)
+    masker = await masker_of_run(server.pool, Keyring(server.settings), execution, plan)
+    unreadable = {
+        code
+        for code in (part.table.code for part in parts)
+        if not may_see_stored_values(caller, visible.execution, code, commits=execution.commits)
+    }
+    return parts, masker, unreadable
+
+
+def _without_stored_values(row: Item) -> Item:
+    """`new` goes too: it has the stored values of the columns that the load leaves alone."""
+    return row | {"old": None, "new": None} if row["old"] else row
 
 
 def _masked(item: Item, masker: Masker) -> Item:

@@ -55,7 +55,7 @@ class PipelineView(BaseModel):
     origins: list[Origin]
     conflicts: list[str]
     notify: list[Notify]
-    """Empty, unless you may edit the pipeline."""
+    """Empty, unless you are its owner or an admin."""
     run_as: str | None
     owner: str
     version: int | None
@@ -161,7 +161,7 @@ async def edit_pipeline(
 async def delete_pipeline(code: str, server: Server, caller: SignedIn) -> None:
     """Its executions and loaded rows stay, and its triggers go.
 
-    It is refused while an execution is unfinished, or another pipeline runs after it.
+    It is refused while an execution is unfinished. The `after` rules that name it are paused.
     """
     async with server.desk(caller) as desk:
         await edit.delete(desk, await viewable_pipeline(desk.connection, caller, code))

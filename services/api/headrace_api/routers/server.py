@@ -12,7 +12,7 @@ from headrace.jobs.catalogue import catalogue
 from headrace.jobs.description import JobTypeDescription, describe
 from headrace.pipelines.json_schema import manifest_schema
 from headrace.store.services import live_services
-from headrace_api.context import Server
+from headrace_api.context import Server, SignedIn
 from headrace_api.paging import Page, Paging
 
 router = APIRouter(tags=["server"])
@@ -23,8 +23,9 @@ class Service(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
     id: int
-    host: str
-    pid: int
+    host: str | None
+    """Only for admins, as is `pid`."""
+    pid: int | None
     started_at: datetime
 
 
@@ -47,11 +48,14 @@ class ServerStatus(BaseModel):
 
 
 @router.get("/status")
-async def show_status(server: Server) -> ServerStatus:
+async def show_status(server: Server, caller: SignedIn) -> ServerStatus:
     """The schedulers and workers that are alive."""
     live = await live_services(server.pool)
     schedulers = [SchedulerView.model_validate(each) for each in live if each.kind == "scheduler"]
     workers = [WorkerView.model_validate(each) for each in live if each.kind == "worker"]
+    if not caller.is_admin:
+        for service in (*schedulers, *workers):
+            service.host = service.pid = None
     online = any(each.leader for each in schedulers) and any(each.slots for each in workers)
     return ServerStatus(version=_version(), online=online, schedulers=schedulers, workers=workers)
 

@@ -20,6 +20,7 @@ from headrace_api.context import Server, SignedIn
 
 router = APIRouter(tags=["sessions"])
 _FLOW_SECONDS = 600
+_LANDING = "/api/v1/me"
 # Browsers read `//host` and `/\host` as other sites, and drop tabs and line breaks first.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
 
@@ -66,7 +67,7 @@ async def sign_out(request: Request, response: Response, server: Server, caller:
 async def begin_oidc_sign_in(
     request: Request,
     server: Server,
-    destination: Annotated[str, Query(alias="next", description="The path to end at.")] = "/",
+    destination: Annotated[str, Query(alias="next", description="The path to end at.")] = _LANDING,
 ) -> Response:
     """Send the browser to the provider."""
     if not _OWN_PATH.fullmatch(destination):
@@ -90,7 +91,7 @@ async def finish_oidc_sign_in(
         server.pool, settings, flow, state, code, address_of(request)
     )
     destination = unquote(kept)
-    response = RedirectResponse(destination if _OWN_PATH.fullmatch(destination) else "/", 303)
+    response = RedirectResponse(destination if _OWN_PATH.fullmatch(destination) else _LANDING, 303)
     SESSION.write(request, settings, response, session, settings.session_hours * 3600)
     FLOW.write(request, settings, response)
     return response

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from headrace.access.caller import Caller, Permission
-from headrace.access.rules import require_table, viewable_tables
+from headrace.access.rules import may_view_table, require_table, viewable_tables
 from headrace.accounts import audit
 from headrace.batches.work import copies_prefix
 from headrace.data.exports import Format, export, export_dump
@@ -15,6 +15,7 @@ from headrace.data.stored_rows import no_rows, typed_fields
 from headrace.errors import Invalid, NotFound, nearest
 from headrace.model.fields import shown
 from headrace.model.tables import Table
+from headrace.pipelines.loaders import runs_a_load_of
 from headrace.store import tables
 from headrace.store.database import Db
 from headrace.store.row_queries import RowQuery, count_rows, dump_rows, fetch_page
@@ -53,6 +54,10 @@ Options = Annotated[RowOptions, Depends()]
 
 async def _table(db: Db, caller: Caller, code: str, permission: Permission | None = None) -> Table:
     require_table(caller, code, permission)
+    return await _stored(db, caller, code)
+
+
+async def _stored(db: Db, caller: Caller, code: str) -> Table:
     try:
         return await tables.get_table(db, code)
     except NotFound:
@@ -106,8 +111,12 @@ async def list_row_versions(
 
 @router.get("/{code}/template")
 async def get_template(code: str, server: Server, caller: SignedIn) -> Response:
-    """An empty Excel workbook with the table's headers."""
-    table = await _table(server.pool, caller, code)
+    """An empty Excel workbook with the table's headers. It is also for those who may run an origin
+    that loads the table."""
+    db = server.pool
+    if not (may_view_table(caller, code) or await runs_a_load_of(db, server.plans, caller, code)):
+        require_table(caller, code)
+    table = await _stored(db, caller, code)
     nothing = no_rows(typed_fields(table.columns))
 
     async def make(path: Path) -> None:

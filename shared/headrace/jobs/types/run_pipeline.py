@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from headrace.errors import JobFailed
+from headrace.errors import JobFailed, NotFound
 from headrace.jobs.context import ChildRequest, JobContext
 from headrace.jobs.declaration import JobType, Result
 from headrace.model.fields import Code, Strict, Text, shown
@@ -32,9 +32,14 @@ def _file(given: Any, context: JobContext) -> StagedFile:
 
 async def run(params: RunPipelineParams, context: JobContext) -> Result:
     files = {name: _file(file, context) for name, file in params.files.items() if file is not None}
-    child = await context.run_child(
-        ChildRequest(params.pipeline, params.origin, params.variables, files)
-    )
+    request = ChildRequest(params.pipeline, params.origin, params.variables, files)
+    try:
+        child = await context.run_child(request)
+    except NotFound as error:
+        raise JobFailed(
+            f"{error} If it is private, this execution's submitter needs the permission "
+            "LOAD_ORIGIN on it, or this pipeline needs a `run_as`."
+        ) from None
     ended = f"{child.pipeline} ({child.id}) ended as {child.status}"
     if not child.status.successful:
         raise JobFailed(f"{ended}: {child.error}" if child.error else ended)
@@ -51,5 +56,6 @@ RUN_PIPELINE = JobType(
     run=run,
     values={"id": "The id of the child execution.", "status": "Its final state."},
     starts_children=True,
+    names_pipeline="pipeline",
     example='pipeline: WEEKLY_CASES\norigin: FR\nvariables:\n  week: "2026-03-30"\n',
 )

@@ -1,0 +1,37 @@
+"""Warns of pipelines and roles that a definition names and that do not exist, or not yet."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from headrace.definition.templates import is_template
+from headrace.errors import Problem, nearest
+from headrace.model.fields import shown
+from headrace.model.scalars import as_text
+from headrace.planning.plan import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    pipelines: Collection[str]
+    """Those that the caller may view or run, and those of the same manifest."""
+    roles: Collection[str]
+    listable_roles: Collection[str]
+    """Those that a hint may name to the caller."""
+
+
+def doubts(plan: Plan, known: Known) -> Iterator[Problem]:
+    codes = {code.upper() for code in known.pipelines}
+    for planned in plan.jobs.values():
+        if (key := planned.type.names_pipeline) is None:
+            continue
+        written = planned.job.params.get(key)
+        if not isinstance(written, str | int) or is_template(written):
+            continue
+        if (code := as_text(written)).upper() not in codes:
+            message = f"this fails unless there is a pipeline {shown(code)} by the time it runs"
+            yield Problem(message + nearest(code, known.pipelines), (*planned.path, "with", key))
+    for at, step in enumerate(plan.definition.approvals):
+        if step.role not in known.roles:
+            message = f"there is no role {shown(step.role)}, so only admins can approve"
+            hint = nearest(step.role, known.listable_roles)
+            yield Problem(message + hint, ("approvals", at, "role"))
