@@ -1,3 +1,4 @@
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -329,3 +330,31 @@ async def test_rows_are_written_in_slices(mart):
 
     assert await mart.counts(outcome) == {"updated": 4500}
     assert await mart.pool.fetchval("SELECT sum(v329::int - id) FROM mart.wide") == 4500
+
+
+async def test_text_that_looks_like_an_escape_is_stored_as_it_is(mart):
+    await mart.define("NOTES", key("id", "integer"), column("note"))
+    notes = [r"\N", r"\.", "a\\", r"a\tb", "a\tb", "a\nb", r"\\x41", '"a"', "#", None]
+    rows = [*enumerate(notes)]
+    outcome = await mart.load("NOTES", as_csv(["id", "note"], rows))
+    await mart.load("NOTES", await mart.read(r'[{"id": 10, "note": "a\rb"}]', "more.json"))
+
+    assert await mart.counts(outcome) == {"new": len(rows)}
+    assert await mart.rows("NOTES") == [*rows, (10, "a\rb")]
+
+
+async def test_a_row_written_from_outside_belongs_to_no_batch(mart):
+    await people(mart)
+    async with AsyncExitStack() as stack:
+        for number in range(mart.pool.get_size()):
+            connection = await stack.enter_async_context(mart.pool.acquire())
+            insert = "INSERT INTO mart.people (id) VALUES ($1) RETURNING _batch_id"
+            assert await connection.fetchval(insert, 100 + number) is None
+
+
+async def test_a_key_repeated_far_apart_in_a_large_file_is_found(mart):
+    await mart.define("KEYS", key("id", "integer"))
+    rows = [[n * 7919 % 300_007] for n in range(300_000)]
+    outcome = await mart.load("KEYS", as_csv(["id"], [*rows, [7919]]))
+
+    assert "'7919' is a repeated key, also in row 300002" in outcome.error

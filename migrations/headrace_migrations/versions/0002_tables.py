@@ -16,6 +16,13 @@ BEGIN
 END $$
 """
 
+# Marked immutable so that a COPY works it out once. Parsing the id in every row takes a sixth of
+# a COPY's time. For a writer from outside it is always null.
+WRITING_BATCH = """
+CREATE FUNCTION mart.writing_batch() RETURNS uuid LANGUAGE sql IMMUTABLE
+AS $$ SELECT nullif(current_setting('headrace.batch', true), '')::uuid $$
+"""
+
 
 def _stamped(name: str) -> sa.Column[object]:
     return sa.Column(
@@ -31,6 +38,7 @@ def upgrade() -> None:
         "SELECT set_config('search_path', quote_ident(current_schema()) || ', pg_temp', true)"
     )
     op.execute(MOVE_REVISION)
+    op.execute(WRITING_BATCH)
     op.create_table(
         "tables",
         sa.Column("code", sa.Text(), primary_key=True),

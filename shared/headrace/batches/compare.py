@@ -78,12 +78,14 @@ def _find_repeats(db: Connection, plan: Plan, rows: str) -> bool:
     values = compared(plan.table, "c", plan.keys)
     keys = ", ".join(f"{value} AS c{n}" for n, value in zip(plan.keys, values, strict=True))
     present = " AND ".join(["inside", *(f"c{n} IS NOT NULL" for n in plan.keys)])
-    grouped = f"FROM {rows} WHERE {present} GROUP BY {', '.join(values)} HAVING count(*) > 1"
-    if not one_row(db, f"SELECT EXISTS (SELECT 1 {grouped})")[0]:
+    # Sorting the keys' hashes takes half as long as grouping the keys, and most loads end here.
+    hashes = f"SELECT hash({', '.join(values)}) AS h FROM {rows} WHERE {present} ORDER BY h"
+    alike = f"SELECT h = lag(h) OVER () AS alike FROM ({hashes})"
+    if not one_row(db, f"SELECT bool_or(alike) FROM ({alike})")[0]:
         return False
+    grouped = f"FROM {rows} WHERE {present} GROUP BY {', '.join(values)} HAVING count(*) > 1"
     places = "min([part, row]) AS earliest, max([part, row]) AS latest"
-    db.execute(f"CREATE TEMP TABLE repeats AS SELECT {keys}, {places} {grouped}")
-    return True
+    return bool(one_row(db, f"CREATE TEMP TABLE repeats AS SELECT {keys}, {places} {grouped}")[0])
 
 
 def _paired(plan: Plan, rows: str, old: str | None, last_row_id: int, repeats: bool) -> str:

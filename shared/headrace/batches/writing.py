@@ -9,20 +9,24 @@ from headrace.batches.plan import as_json, group_rows, identity
 from headrace.batches.work import Work, stop
 from headrace.data.engine import literal, one_row, warm
 from headrace.data.stored_rows import scan_parquet
-from headrace.model.tables import Table
+from headrace.model.tables import ColumnType, Table
 from headrace.store import mart
+
+# Postgres reads its own text format faster than CSV.
+_COPY_TEXT = "FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '', NULLSTR '\\N'"
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 
 async def write(work: Work, draft: Draft, batch_id: UUID, origin: str) -> None:
     table, counts = draft.plan.table, draft.findings.counts
     if not counts.written:
         return
-    size, paths = group_rows(table), (work.scratch(".csv"), work.scratch(".csv"))
+    size, paths = group_rows(table), (work.scratch(".tsv"), work.scratch(".tsv"))
     retires = counts.updated + counts.deleted > 0
 
     def prepare(number: int) -> asyncio.Task[str]:
         span = range(number * size, (number + 1) * size)
-        arguments = (table, draft.changes, span, batch_id, origin, paths[number % 2], retires)
+        arguments = (table, draft.changes, span, origin, paths[number % 2], retires)
         return asyncio.create_task(work.sandbox.call(_slice, *arguments))
 
     slices = -(-draft.findings.rows // size)
@@ -34,25 +38,32 @@ async def write(work: Work, draft: Draft, batch_id: UUID, origin: str) -> None:
                 task = prepare(number + 1)
             if retires:
                 await mart.retire(work.connection, table, keys, batch_id)
-            await mart.add(work.connection, table, paths[number % 2])
+            await mart.add(work.connection, table, paths[number % 2], batch_id)
     finally:
         await stop(task)
     if not draft.standing.indexed:
         await mart.index_key(work.connection, table)
 
 
-def _slice(
-    table: Table, changes: Path, span: range, batch_id: UUID, origin: str, path: Path, retires: bool
-) -> str:
-    """Write the rows to insert as CSV, and give the keys of the stored rows that go."""
+def _escaped(text: str) -> str:
+    for character, escape in _ESCAPES.items():
+        text = f"replace({text}, {literal(character)}, {literal(escape)})"
+    return text
+
+
+def _slice(table: Table, changes: Path, span: range, origin: str, path: Path, retires: bool) -> str:
+    """Write the rows to insert, and give the keys of the stored rows that go."""
     rows = f"{scan_parquet(changes)} WHERE file_row_number BETWEEN {span.start} AND {span.stop - 1}"
-    values = ", ".join(f"c{n}" for n in range(len(table.stored)))
+    values = ", ".join(
+        _escaped(f"c{n}") if column.type is ColumnType.TEXT else f"c{n}"
+        for n, column in enumerate(table.stored)
+    )
     with warm() as db:
         db.execute(f"""
             COPY (
-                SELECT {values}, '{batch_id}', coalesce(origin, {literal(origin)})
+                SELECT {values}, coalesce({_escaped("origin")}, {_escaped(literal(origin))})
                 FROM {rows} AND change IN ('new', 'updated')
-            ) TO {literal(path)} (FORMAT csv, HEADER false, USE_TMP_FILE false)
+            ) TO {literal(path)} ({_COPY_TEXT}, USE_TMP_FILE false)
         """)
         if not retires:
             return "[]"

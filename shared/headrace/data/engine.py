@@ -21,7 +21,8 @@ Connection: TypeAlias = "DuckDBPyConnection"
 
 # Memory grows with the threads, and several children may be at work.
 _THREADS = min(os.cpu_count() or 1, 4)
-_MEMORY_MB = 200 * max(_THREADS, 2)
+# With less, DuckDB writes a file of a few dozen columns on one thread.
+_MEMORY_MB = 300 * max(_THREADS, 2)
 
 
 def identifier(name: str) -> str:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from headrace.data.engine import Connection, exact_path, identifier, literal, one_row
@@ -15,11 +16,21 @@ INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 """For `str.translate`: characters that no reader sees, and that copying from a page brings."""
 _JOINERS = dict.fromkeys(map(ord, "\u200c\u200d"))
 
+QUICK_PARQUET = (
+    "FORMAT parquet, USE_TMP_FILE false, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
+)
+"""Large dictionaries and bloom filters cost more to build than one reading saves."""
+
 
 def fold(name: str) -> str:
     """What is left of a column's name when case, stray spaces and the invisible are set aside."""
     visible = name.translate(INVISIBLE).translate(_JOINERS)
     return " ".join(unicodedata.normalize("NFC", visible).casefold().split())
+
+
+@lru_cache(maxsize=8)
+def _by_fold(columns: tuple[str, ...]) -> dict[str, str]:
+    return {fold(column): column for column in reversed(columns)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +47,7 @@ class Relation:
 
     def find(self, name: str) -> str | None:
         """The column that `name` means, if any. Using a column that has a fault is an error."""
-        wanted = fold(name)
-        column = next((column for column in self.columns if fold(column) == wanted), None)
+        column = _by_fold(self.columns).get(fold(name))
         for source in self.sources:
             if column in source.columns and (fault := source.columns[column].fault):
                 raise JobFailed(fault)
@@ -154,11 +164,8 @@ def write(db: Connection, relation: Relation, path: Path, params: object = None)
 
 def copy(db: Connection, query: str, path: Path, params: object = None) -> int:
     """Write a query's rows as Parquet, and count them."""
-    # Large dictionaries and bloom filters cost more to build than one reading saves.
-    options = "USE_TMP_FILE false, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT 1000"
     # A row group is held in memory, however wide its rows are.
-    options += ", ROW_GROUP_SIZE_BYTES '24MB'"
-    statement = f"COPY ({query}) TO {literal(path)} (FORMAT parquet, {options})"
+    statement = f"COPY ({query}) TO {literal(path)} ({QUICK_PARQUET}, ROW_GROUP_SIZE_BYTES '24MB')"
     return int(one_row(db, statement, params)[0])
 
 

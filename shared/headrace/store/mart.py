@@ -1,6 +1,6 @@
 """What a batch reads from and writes to a table's rows, in `mart`, and their `history`.
 
-Rows travel as CSV files, and lists of values as JSON text, so none becomes a Python object.
+Rows travel as files, and lists of values as JSON text, so none becomes a Python object.
 """
 
 from collections.abc import Sequence
@@ -127,11 +127,12 @@ async def retire(connection: Connection, table: Table, keys: str, batch_id: UUID
     await connection.execute(query, keys, batch_id)
 
 
-async def add(connection: Connection, table: Table, path: Path) -> None:
-    """Insert a CSV file of the stored columns, the batch's id and the origin."""
-    columns = [*(column.name for column in table.stored), BATCH_ID, ORIGIN]
+async def add(connection: Connection, table: Table, path: Path, batch_id: UUID) -> None:
+    """Insert a file of the stored columns and the origin, in the text format of `COPY`."""
+    await connection.execute("SELECT set_config('headrace.batch', $1, true)", str(batch_id))
+    columns = [*(column.name for column in table.stored), ORIGIN]
     await connection.copy_to_table(
-        table.code.lower(), schema_name="mart", source=path, columns=columns, format="csv"
+        table.code.lower(), schema_name="mart", source=path, columns=columns, format="text"
     )
 
 

@@ -20,7 +20,9 @@ async def create(connection: Connection, table: Table) -> None:
     """The key's index comes with the first batch."""
     columns = ", ".join(map(_definition, table.stored))
     await connection.execute(f"""
-        CREATE TABLE {live(table)} ({columns}, {BATCH_ID} uuid, {ORIGIN} text);
+        CREATE TABLE {live(table)} (
+            {columns}, {BATCH_ID} uuid DEFAULT mart.writing_batch(), {ORIGIN} text
+        );
         CREATE TRIGGER move_revision BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {live(table)}
             EXECUTE FUNCTION mart.move_revision({literal(table.code.upper())});
         ALTER TABLE {live(table)} ENABLE ALWAYS TRIGGER move_revision

@@ -62,7 +62,8 @@ def _copy_body(
     Gives the stand-ins, and whether the grid is `wrapped`.
     """
     blanks = _SPACES + layout.delimiter
-    blank_line = re.compile(f"\n([{re.escape(blanks)}]*)(?=\n)")
+    # The first look ahead only makes the search quicker.
+    blank_line = re.compile(f"\n(?=[{re.escape(blanks)}\n])([{re.escape(blanks)}]*)(?=\n)")
     empty_row = layout.delimiter * (layout.width - 1)
     stand_ins: dict[str, str] = {}
 

@@ -170,8 +170,11 @@ def _total(db: Connection, table: Relation, row: _Row, by_label: bool) -> str | 
 def _is_label(cell: str, table: Relation) -> bool:
     """`Total` and `Total cases` are labels, and `Total Energies` is a name."""
     first, _, rest = cell.partition(" ")
-    is_common = rest.islower() or fold(rest) in map(fold, table.columns)
-    return bool(_TOTAL.fullmatch(cell) or (_TOTAL.fullmatch(first) and is_common))
+    if _TOTAL.fullmatch(cell):
+        return True
+    return bool(_TOTAL.fullmatch(first)) and (
+        rest.islower() or fold(rest) in map(fold, table.columns)
+    )
 
 
 def _rough(text: str) -> str:
