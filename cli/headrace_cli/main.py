@@ -45,6 +45,8 @@ def build(wanted: str = "") -> typer.Typer:
 
 
 def main() -> None:
+    # httpx does without its own command if that cannot be imported, and loads in half the time.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         build(sys.argv[1] if sys.argv[1:] else "")(prog_name="headrace")
     except HeadraceError as error:

@@ -209,6 +209,7 @@ def test_a_rollback_restores_rows_and_state_unless_a_later_batch_stands_in_the_w
         "rollback",
         [1],
     )
+    assert api.jobs(undone) == {}
     last = api.jobs(api.run(code, until="last"))["last"]["values"]["at"]
     assert last == first["started_at"].replace("Z", "+00:00")
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.definitions import job, stage, statuses
+from tests.support.definitions import job, stage, statuses, waits
 
 
 @pytest.fixture
@@ -67,6 +67,17 @@ def test_a_for_each_without_items_loads_nothing_and_fails_nothing(api, run, tabl
     between = job("between", "sql", {"query": "FROM input"})
     execution, _ = run(stage(*appends(table, "a", 1), rows | {"for_each": []}, between, load))
     assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
+
+
+def test_going_on_after_a_pause_commits_nothing_twice_and_keeps_the_result(api, run, table):
+    pause = stage(waits("long", "1500ms"), always=True)
+    off = stage(*appends(table, "b", 2, when=False))
+    execution, _ = run(stage(*appends(table, "a", 1)), off, pause)
+    assert (execution["attempt"], len(execution["batches"]), stored(api, table)) == (2, 1, [1])
+    execution, _ = run(
+        stage(job("first"), on_success="stop"), stage(*appends(table, "c", 3)), pause
+    )
+    assert (execution["attempt"], execution["status"]) == (2, "FINISHED_SUCCESS")
 
 
 def test_a_failed_commit_is_its_stages_failure(api, run, table):

@@ -12,7 +12,6 @@ from headrace.model.batches import BatchStatus, StagedLoad
 from headrace.model.reports import Ending, JobRecord
 from headrace.model.states import JobStatus, Level, Status
 from headrace.planning.course import Course
-from headrace.planning.plan import PlannedJob
 from headrace.planning.until import needed_for
 from headrace_worker import children
 from headrace_worker.attempt import Attempt
@@ -31,6 +30,11 @@ class Runner:
             self._wanted = needed_for(
                 attempt.plan, attempt.execution.until, attempt.execution.origin
             )
+        self._possible_loads = [
+            job
+            for job in attempt.plan.loads
+            if job.name in self._wanted and job.is_for(attempt.execution.origin)
+        ]
         self._loads: list[JobRecord] = []
         """Those that have had their turn since the last commit."""
         # Events of the stages before this one were written by an earlier attempt.
@@ -78,11 +82,8 @@ class Runner:
                 self._pass_over(index)
 
     def _gather_loads(self, index: int) -> None:
-        jobs = self._attempt.plan.stages[index]
-        self._loads += [self._attempt.record(job.name) for job in jobs if self._is_load(job)]
-
-    def _is_load(self, job: PlannedJob) -> bool:
-        return job.type.stages_rows and job.name in self._wanted and self._attempt.is_on(job)
+        own = (self._attempt.record(job.name) for job in self._possible_loads if job.stage == index)
+        self._loads += [record for record in own if not record.off]
 
     def _records(self, index: int) -> list[JobRecord]:
         return [self._attempt.record(job.name) for job in self._attempt.plan.stages[index]]
@@ -159,16 +160,15 @@ class Runner:
     async def _commit_if_due(self, index: int, course: Course) -> str | None:
         """Gives the error of a commit that fails. `course` is the one that follows this stage."""
         attempt = self._attempt
-        ahead = [job for job in attempt.plan.loads if job.stage > index and self._is_load(job)]
+        # Not by their `when`: a later attempt knows that, and must find the batch at this stage.
+        ahead = [job for job in self._possible_loads if job.stage > index]
         more_to_come = any(course.reaches(self._stages, job.stage) for job in ahead)
-        if more_to_come and not self._stages[index].commit:
+        if not self._loads or (more_to_come and not self._stages[index].commit):
             return None
         loads, self._loads = self._loads, []
         if not self._stages[index].commit:
             # They will be passed over, and a batch without them would be only a part.
             loads += [attempt.record(job.name) for job in ahead]
-        if all(load.status is JobStatus.PENDING for load in loads):
-            return None
         unfinished = [
             load for load in loads if load.status is not JobStatus.SUCCEEDED and not load.starved
         ]

@@ -74,13 +74,14 @@ def _view(record: JobRecord, plan: Plan, execution: Status) -> JobView:
 async def list_jobs(
     id: str, server: Server, caller: SignedIn, paging: WholePaging
 ) -> Page[JobView]:
-    """Every job of the definition, in its order."""
+    """Every job of the definition, in its order. A rollback has none."""
     seen = await visible_execution(server.pool, caller, id)
     execution, standing = await get_execution(server.pool, seen.id)
     plan = await server.plans.get(server.pool, execution.version_id)
     records = {r.name: r for r in await read_records(server.pool, execution.id, with_items=False)}
+    names = () if execution.rollback_of else plan.jobs
     return paging.slice(
-        [_view(records.get(name) or JobRecord(name), plan, standing.status) for name in plan.jobs]
+        [_view(records.get(name) or JobRecord(name), plan, standing.status) for name in names]
     )
 
 
