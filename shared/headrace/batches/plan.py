@@ -123,7 +123,7 @@ def text_list(json_text: str) -> str:
 
 def group_rows(table: Table) -> int:
     """How many rows to handle at a time, so that memory does not grow with a table's width."""
-    return max(1, min(60, _GROUP_CELLS // len(table.stored) // 2048)) * 2048
+    return max(1, min(30, _GROUP_CELLS // len(table.stored) // 2048)) * 2048
 
 
 def save(db: Connection, table: Table, query: str, path: Path) -> int:
