@@ -214,6 +214,26 @@ def test_a_rollback_restores_rows_and_state_unless_a_later_batch_stands_in_the_w
     assert last == first["started_at"].replace("Z", "+00:00")
 
 
+def test_rolling_back_in_any_order_never_moves_the_state_forward(api, table, code):
+    rows = job("rows", "rows", {"columns": ["k"], "rows": [["${run.id}"]]})
+    last = sets("last", {"at": "${run.last_success_at}"})
+    api.apply(staged(code, stage(last, rows, job("load", "load", {"table": table}))))
+    for execution in [api.run(code), api.run(code)]:
+        assert act(api, execution, "rollback").json()["status"] == "FINISHED_SUCCESS"
+    assert api.jobs(api.run(code))["last"]["values"] == {"at": None}
+
+
+def test_confirm_reaches_a_flows_children(api, table, code, eventually):
+    api.apply(manifest(loading(code, table), staged(f"{code}F", stage(child("c", code)))))
+    flow = api.start(f"{code}F", confirm=True)
+    (inner,) = eventually(
+        lambda: api.items("/executions", parent=flow["id"], status="AWAITING_APPROVAL")
+    )
+    assert stored(api, table) == []
+    act(api, inner, "approve").raise_for_status()
+    assert (api.wait(flow)["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
+
+
 def test_an_older_version_is_no_way_around_an_approval_step(api, table, code, person):
     api.apply(loading(code, table))
     loader = person("loader")

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.definitions import job, stage, statuses, waits
+from tests.support.definitions import gated, job, shell, stage, staged, statuses, waits
 
 
 @pytest.fixture
@@ -48,7 +48,10 @@ def test_a_load_that_did_not_succeed_fails_the_execution_even_under_continue(api
 
 
 def test_a_load_that_is_switched_off_holds_nothing_back(api, run, table):
-    execution, _ = run(stage(*appends(table, "a", 1)), stage(*appends(table, "b", 2, when=False)))
+    execution, _ = run(
+        stage(*appends(table, "a", 1), on_success="stop"),
+        stage(*appends(table, "b", 2, when=False)),
+    )
     assert (execution["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1])
 
 
@@ -71,7 +74,7 @@ def test_a_for_each_without_items_loads_nothing_and_fails_nothing(api, run, tabl
 
 def test_going_on_after_a_pause_commits_nothing_twice_and_keeps_the_result(api, run, table):
     pause = stage(waits("long", "1500ms"), always=True)
-    off = stage(*appends(table, "b", 2, when=False))
+    off = stage(*appends(table, "b", 2, when="${false}"))
     execution, _ = run(stage(*appends(table, "a", 1)), off, pause)
     assert (execution["attempt"], len(execution["batches"]), stored(api, table)) == (2, 1, [1])
     execution, _ = run(
@@ -99,3 +102,52 @@ def test_a_resume_commits_what_was_left_and_nothing_twice(api, run, table, tmp_p
     (tmp_path / "fixed").touch()
     resumed = api.post(f"/executions/{failed['id']}/resume", params={"wait": 60}).json()
     assert (resumed["status"], stored(api, table)) == ("FINISHED_SUCCESS", [1, 2])
+
+
+def resume(api, execution):
+    return api.post(f"/executions/{execution['id']}/resume", params={"wait": 60})
+
+
+def test_a_resume_spares_a_committed_load_whatever_it_depended_on(api, run, table):
+    load = appends(table, "a", 1, when="${jobs.bad.status != 'CANCELLED'}")
+    execution, _ = run(stage(job("bad", "fail"), on_failure="continue"), stage(*load))
+    for _ in range(2):
+        execution = resume(api, execution).json()
+        assert (execution["status"], stored(api, table)) == ("FINISHED_WARNING", [1])
+
+
+def test_resuming_one_execution_twice_commits_once(api, run, table, tmp_path):
+    failed, _ = run(stage(*appends(table, "a", 1), shell("check", f"test -e {tmp_path}/fixed")))
+    (tmp_path / "fixed").touch()
+    assert [resume(api, failed).status_code for _ in range(2)] == [201, 409]
+    assert stored(api, table) == [1]
+
+
+def test_later_stages_do_not_run_as_if_a_discarded_batch_had_committed(run, table):
+    _, jobs = run(
+        stage(job("bad", "fail"), on_failure="continue"),
+        stage(*appends(table, "a", 1, needs=["bad"])),
+        stage(job("announce")),
+    )
+    assert jobs["announce"]["status"] == "SKIPPED"
+
+
+def test_a_clean_timeout_does_not_hide_a_failed_commit(run, table):
+    jobs = (*appends(table, "a", "x"), waits("long", "1h"))
+    execution, _ = run(stage(*jobs), timeout="3s", timeout_type="duration")
+    assert (execution["status"], "'x'" in execution["error"]) == ("FAILED", True)
+
+
+def test_a_commit_that_the_staging_store_fails_stays_failed(server, api, code, table, tmp_path):
+    mend = shell(
+        "mend",
+        'rm "$FOLDER/$ID"',
+        {"FOLDER": server.home / "staging" / "batches", "ID": "${run.id}"},
+    )
+    first = stage(*appends(table, "a", 1), gated("hold", tmp_path / "go"))
+    api.apply(staged(code, first, stage(mend, waits("pause", "1500ms"), always=True)))
+    execution = api.start(code)
+    (server.home / "staging" / "batches").mkdir(parents=True, exist_ok=True)
+    (server.home / "staging" / "batches" / execution["id"]).touch()
+    (tmp_path / "go").touch()
+    assert (api.wait(execution)["status"], stored(api, table)) == ("FAILED", [])

@@ -219,3 +219,13 @@ def test_resuming_a_flow_resumes_its_failed_child(api, run, code, tmp_path):
     (tmp_path / "fixed").touch()
     assert (again["status"], act(api, again, "resume")["status"]) == ("FAILED", "FINISHED_SUCCESS")
     assert len(runs_of(tmp_path / "once")) == 1
+
+
+def test_a_resume_knows_items_by_their_value(api, run, code, tmp_path):
+    env = {"F": tmp_path / "ran", "I": "${item}"}
+    each = shell("each", '[ $I != bad ] && echo $I >> "$F"', env, for_each=f"${{globals.{code}}}")
+    api.put(f"/globals/{code}", json={"value": ["a", "bad", "c"]})
+    failed, _ = run(stage(each))
+    api.put(f"/globals/{code}", json={"value": ["c", "d", "a", "e"]})
+    assert act(api, failed, "resume")["status"] == "FINISHED_SUCCESS"
+    assert (tmp_path / "ran").read_text().split() == ["a", "c", "d", "e"]

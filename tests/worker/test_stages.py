@@ -1,6 +1,6 @@
 from hypothesis import HealthCheck, given, settings
 
-from tests.support.definitions import job, sets, shell, stage, statuses, waits
+from tests.support.definitions import job, sets, shell, stage, staged, statuses, waits
 from tests.support.rules import expected_course, ruled_stages
 
 FAILS = job("bad", "fail", {"message": "on purpose"})
@@ -122,6 +122,20 @@ def test_a_job_is_tried_again_until_it_succeeds_or_its_attempts_are_used(api, ru
         "40ms",
         "80ms",
     ]
+
+
+def test_a_try_after_a_long_delay_has_its_own_timeout(run, tmp_path):
+    script = '[ -e "$F" ] || { touch "$F"; exit 1; }; sleep 0.1'
+    retry = {"attempts": 2, "delay": "2500ms"}
+    execution, _ = run(stage(shell("j", script, {"F": tmp_path / "f"}, timeout="2s", retry=retry)))
+    assert (execution["status"], execution["attempt"]) == ("FINISHED_SUCCESS", 2)
+
+
+def test_a_serial_stage_never_misses_its_time_to_proceed(api, code, eventually):
+    naps = [waits(f"w{n}", "1h") for n in range(300)]
+    api.apply(staged(code, stage(*naps, proceed_after="2ms")))
+    execution = api.start(code)
+    eventually(lambda: set(statuses(api.jobs(execution)).values()) == {"RUNNING"}, interval=0.2)
 
 
 def test_a_job_times_out_whether_it_works_or_waits(run):

@@ -46,3 +46,6 @@ def upgrade() -> None:
         sa.Column("success_before", sa.DateTime(timezone=True)),
     ):
         op.add_column("executions", column)
+    op.create_index(
+        "executions_by_repeat", "executions", ["repeats"], postgresql_where="repeats IS NOT NULL"
+    )

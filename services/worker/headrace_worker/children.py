@@ -58,6 +58,7 @@ async def start(
                     origin=request.origin,
                     variables=dict(request.variables),
                     mode=_mode(parent.mode, caller, pipeline),
+                    confirm=parent.confirm,
                     priority=parent.priority,
                 ),
                 trigger="child",
@@ -77,17 +78,19 @@ async def start(
 
 async def _resume(db: Connection, plans: Plans, order: starting.Order, old_id: UUID) -> UUID:
     """The child goes on where the original's child failed, if it is asked for the same."""
-    old, standing = await executions.get_execution(db, old_id)
+    if earlier := order.once and await executions.started_once(db, order.once.key):
+        return earlier[0]
+    latest = await executions.lock_last_resumption(db, old_id)
+    old, standing = await executions.get_execution(db, latest)
+    if not standing.status.final:
+        raise JobFailed(f"Its child goes on as the execution {latest}; wait for that, then resume.")
     new = await starting.prepare(db, plans, order)
-    if not (standing.status.final and has_same_input(old, new)):
+    if not has_same_input(old, new):
         return await starting.start(db, plans, order)
     began = old.first_started_at or standing.started_at
-    child_id = await starting.start(
-        db, plans, replace(order, first_started_at=began, repeats=old.id)
-    )
-    if child_id == new.id:
-        await keep_results(db, plans, old, new)
-    return child_id
+    await starting.start(db, plans, replace(order, first_started_at=began, repeats=old.id))
+    await keep_results(db, plans, old, new)
+    return new.id
 
 
 async def _start_with_secrets(db: Connection, attempt: Attempt, order: starting.Order) -> UUID:
@@ -125,6 +128,11 @@ async def outcome(attempt: Attempt, child_id: UUID) -> ChildOutcome:
             ended.clear()
     finally:
         awaited.pop(str(child_id), None)
+
+
+async def has_succeeded(attempt: Attempt, child_id: UUID) -> bool:
+    _, standing = await patiently(lambda: executions.get_execution(attempt.parts.pool, child_id))
+    return standing.status.successful
 
 
 async def cancel_strays(attempt: Attempt, jobs: Sequence[str]) -> list[UUID]:

@@ -3,15 +3,19 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from headrace.batches.settle import settle
 from headrace.batches.work import stop
 from headrace.definition.switches import applies_to
-from headrace.errors import Cancelled
+from headrace.errors import Cancelled, HeadraceError
 from headrace.model.approvals import Ask, Step
 from headrace.model.batches import BatchOutcome, BatchRequest, BatchStatus, StagedLoad
+from headrace.model.ids import new_id
 from headrace.store.approvals import approved_digest
+from headrace.store.batches import batch_of_stage, save_batch
 from headrace.store.database import patiently
+from headrace.store.executions import lock_attempt
 from headrace_worker.attempt import Attempt
 
 
@@ -42,6 +46,10 @@ async def _settle(attempt: Attempt, request: BatchRequest) -> BatchOutcome:
             orders.changed.clear()
             await orders.changed.wait()
         return task.result()
+    except (HeadraceError, OSError) as error:
+        return await patiently(
+            partial(_store_failure, attempt, request, f"The batch failed: {error}")
+        )
     finally:
         await stop(task)
 
@@ -73,3 +81,17 @@ async def commit(
             attempt.journal.event("batch.note", outcome.notes[0])
         raise attempt.pause(None, ask=Ask(batch_id, outcome.digest or "", steps, has_cleanup))
     return outcome
+
+
+async def _store_failure(attempt: Attempt, request: BatchRequest, error: str) -> BatchOutcome:
+    """Without a stored outcome, a later attempt would try again, and might take another course."""
+    async with attempt.parts.pool.acquire() as connection, connection.transaction():
+        await lock_attempt(connection, request.execution_id, request.attempt)
+        earlier = await batch_of_stage(connection, request.execution_id, request.stage)
+        if earlier and earlier.status is not BatchStatus.PREVIEWED:
+            # The error came while tidying up.
+            return earlier.outcome
+        batch_id = earlier.id if earlier else new_id()
+        failed = BatchOutcome(batch_id, BatchStatus.FAILED, request.mask(error))
+        await save_batch(connection, request, failed, {}, {})
+        return failed

@@ -1,6 +1,8 @@
 """Turns a job whose turn has come into work, or says why there is none; and sums up its items."""
 
-from collections import Counter
+import hashlib
+from collections import Counter, defaultdict, deque
+from dataclasses import replace
 from typing import Any
 
 from headrace.definition.expressions import references, render
@@ -9,7 +11,7 @@ from headrace.definition.templates import is_template
 from headrace.errors import HeadraceError, JobFailed
 from headrace.executions.values import checked_values
 from headrace.model.fields import shown
-from headrace.model.reports import JobRecord, now
+from headrace.model.reports import WHOLE_JOB, JobRecord, now
 from headrace.model.scalars import dump_spelled, load_spelled
 from headrace.model.states import JobStatus
 from headrace.model.units import Unit
@@ -75,6 +77,24 @@ def _items(attempt: Attempt, planned: PlannedJob) -> list[Any]:
     return list(items)
 
 
+def _digest(item: Any) -> str:
+    return hashlib.sha256(dump_spelled(item).encode()).hexdigest()[:16]
+
+
+def _place_kept_items(attempt: Attempt, name: str, items: list[Any]) -> None:
+    """The items that a resume has kept go to where their values stand in the list now."""
+    places = sorted(at for job, at in attempt.records if job == name and at != WHOLE_JOB)
+    kept: dict[str | None, deque[JobRecord]] = defaultdict(deque)
+    for at in places:
+        record = attempt.records.pop((name, at))
+        kept[record.digest].append(record)
+    for at, item in enumerate(items):
+        if same := kept[_digest(item)]:
+            attempt.records[name, at] = replace(same.popleft(), item=at)
+    for at in {*places, *(at for at in range(len(items)) if (name, at) in attempt.records)}:
+        attempt.save(attempt.record(name, at))
+
+
 def open_job(attempt: Attempt, planned: PlannedJob) -> list[Work]:
     """The work that is left of a job. With none, the job has its final state."""
     record = attempt.record(planned.name)
@@ -90,7 +110,9 @@ def open_job(attempt: Attempt, planned: PlannedJob) -> list[Work]:
         if planned.job.for_each is None:
             return [Work(attempt, planned, record, inputs)]
         if record.items is None:
-            record.items = dump_spelled(_items(attempt, planned))
+            record.items = dump_spelled(listed := _items(attempt, planned))
+            if attempt.execution.first_started_at:
+                _place_kept_items(attempt, planned.name, listed)
             record.status, record.started_at = JobStatus.RUNNING, now()
             attempt.save(record)
             attempt.journal.event("job.started", f"{record.name} started", job=record.name)
@@ -101,6 +123,8 @@ def open_job(attempt: Attempt, planned: PlannedJob) -> list[Work]:
     works = [
         Work(attempt, planned, attempt.record(planned.name, at), inputs, it) for at, it in items
     ]
+    for work in works:
+        work.record.digest = work.record.digest or _digest(work.item)
     record.metrics = {"items": len(works)}
     if not (left := [work for work in works if not work.record.status.final]):
         sum_up(attempt, record)

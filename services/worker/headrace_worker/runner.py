@@ -7,7 +7,7 @@ at once. So going on after a crash, a wait or a child, and resuming, are all jus
 from collections.abc import Container
 from dataclasses import replace
 
-from headrace.errors import Cancelled, HeadraceError
+from headrace.errors import Cancelled
 from headrace.model.batches import BatchStatus, StagedLoad
 from headrace.model.reports import Ending, JobRecord
 from headrace.model.states import JobStatus, Level, Status
@@ -33,7 +33,9 @@ class Runner:
         self._possible_loads = [
             job
             for job in attempt.plan.loads
-            if job.name in self._wanted and job.is_for(attempt.execution.origin)
+            if job.name in self._wanted
+            and job.is_for(attempt.execution.origin)
+            and job.job.when is not False
         ]
         self._loads: list[JobRecord] = []
         """Those that have had their turn since the last commit."""
@@ -126,7 +128,8 @@ class Runner:
         if cut := [record for record in records if record.status is JobStatus.CANCELLED]:
             self._cut_short(cut[0].error or "")
             if not faults:
-                await self._commit_if_due(index, self._course)
+                if fault := await self._commit_if_due(index, self._course):
+                    self._fail(fault)
                 return
         course = self._course.after(self._stages, index, failed=bool(faults))
         if fault := await self._commit_if_due(index, course):
@@ -152,7 +155,7 @@ class Runner:
             job.name
             for job in attempt.plan.stages[index]
             if job.type.starts_children
-            and attempt.record(job.name).status is not JobStatus.SUCCEEDED
+            and (job.job.retry or attempt.record(job.name).status is not JobStatus.SUCCEEDED)
         ]
         if stopped and (strays := await children.cancel_strays(attempt, stopped)):
             raise attempt.pause(None, tuple(strays))
@@ -172,13 +175,14 @@ class Runner:
         unfinished = [
             load for load in loads if load.status is not JobStatus.SUCCEEDED and not load.starved
         ]
-        if unfinished and not course.failed and not attempt.orders.cancel:
-            load = unfinished[0]
-            fate = f"is {load.status}: {load.error}" if load.error else "was passed over"
-            self._fail(f"Nothing was committed, since the load {load.name} {fate}")
         if unfinished or course.failed or attempt.orders.cancel:
             self._event(index, "batch.discarded", "Nothing was committed", Level.WARNING)
-            return None
+            if course.failed or attempt.orders.cancel:
+                return None
+            load = unfinished[0]
+            fate = f"is {load.status}: {load.error}" if load.error else "was passed over"
+            self._fail(error := f"Nothing was committed, since the load {load.name} {fate}")
+            return error
         staged = [StagedLoad(load.name, each) for load in loads for each in load.staged]
         return await self._commit(index, self._stages[index].name, staged) if staged else None
 
@@ -191,9 +195,6 @@ class Runner:
         except Cancelled:
             attempt.orders.cancel = True
             return None
-        except (HeadraceError, OSError) as error:
-            self._event(index, "batch.failed", str(error), Level.ERROR)
-            return f"The batch failed: {error}"
         for note in outcome.notes:
             self._event(index, "batch.note", note)
         for warning in outcome.warnings:

@@ -28,6 +28,7 @@ class StageRun:
         self._queue: deque[Work] = deque()
         self._running: dict[asyncio.Task[None], Work] = {}
         self._items_left: Counter[str] = Counter()
+        self._looked_at = now()
 
     async def run(self) -> None:
         """Return when every job has its final state, or raise `Paused`."""
@@ -35,6 +36,7 @@ class StageRun:
         try:
             while not (reason := attempt.interruption(self._stage)):
                 attempt.orders.changed.clear()
+                self._looked_at = now()
                 self._collect()
                 if not attempt.orders.hand_over:
                     self._start_what_can()
@@ -102,7 +104,7 @@ class StageRun:
 
     def _own_alarms(self) -> list[datetime]:
         alarms = [] if self._stage.always else [self._attempt.deadline]
-        if (self._queue or self._unopened) and (at := self._proceed_at()) and at > now():
+        if (self._queue or self._unopened) and (at := self._proceed_at()) and at > self._looked_at:
             alarms.append(at)
         return [alarm for alarm in alarms if alarm]
 

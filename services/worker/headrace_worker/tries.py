@@ -67,6 +67,7 @@ async def _begin(work: Work, effects: bool) -> None:
     if record.retry_at or not record.tries:
         record.tries += 1
         record.retry_at, record.child, record.error, record.warned = None, None, None, False
+        record.waiting = False
     if not effects:
         await attempt.journal.stream_results()
     if not record.waiting:
@@ -93,6 +94,9 @@ async def _try(work: Work, params: Any) -> Result:
         if not limit.expired():
             raise
         if work.record.child:
+            # The parent may have been taken up late, with the child long done.
+            if await children.has_succeeded(work.attempt, work.record.child):
+                return await work.planned.type.run(params, work)
             await children.cancel_one(work.attempt, work.record.child)
         raise JobFailed(f"It timed out: its timeout is {format_duration(timeout)}.") from None
     finally:

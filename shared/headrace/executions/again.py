@@ -118,30 +118,38 @@ def _kept(records: list[JobRecord], names: list[str], committed: set[str]) -> It
     """Of a `for_each` that failed, the items that succeeded are kept too."""
     wanted = set(names)
     for record in (each for each in records if each.name in wanted):
-        if record.status is JobStatus.SUCCEEDED:
+        if record.status is JobStatus.SUCCEEDED or record.off:
             # Rows that are already in their tables must not be loaded a second time.
             yield replace(record, staged=[]) if record.name in committed else record
         elif child := record.child or record.resumes:
-            yield JobRecord(record.name, record.item, resumes=child)
+            yield JobRecord(record.name, record.item, digest=record.digest, resumes=child)
 
 
-def _committed_loads(plan: Plan, batches: dict[str, bool]) -> set[str]:
-    """A load belongs to the first batch at or after its stage."""
+def _committed_loads(
+    plan: Plan, records: dict[str, JobRecord], batches: dict[str, bool]
+) -> set[str]:
+    """A load belongs to the first batch at or after its stage. One with nothing staged was
+    committed by an execution that this one resumed."""
     stages = [stage.name for stage in plan.definition.stages]
     return {
         load.name
         for load in plan.loads
-        if next((batches[name] for name in stages[load.stage :] if name in batches), False)
+        if (record := records.get(load.name)) and record.status is JobStatus.SUCCEEDED
+        if not record.staged
+        or next((batches[name] for name in stages[load.stage :] if name in batches), False)
     }
 
 
 async def resume(
     connection: Connection, plans: Plans, caller: Caller, execution_id: UUID, request: ResumeRequest
 ) -> UUID:
-    old, standing = await executions.get_execution(connection, execution_id)
+    """An execution that has been resumed before goes on from the last of its line."""
+    latest = await executions.lock_last_resumption(connection, execution_id)
+    old, standing = await executions.get_execution(connection, latest)
     if standing.status not in (Status.FAILED, Status.CANCELLED, Status.FINISHED_WARNING):
+        which = "The execution" if latest == execution_id else f"It was resumed as {latest}, which"
         raise Conflict(
-            f"The execution is {standing.status}; only one that has failed, warned or been "
+            f"{which} is {standing.status}; only one that has failed, warned or been "
             "cancelled can be resumed. Rerun it instead."
         )
     again = RerunRequest(version=request.version)
@@ -173,10 +181,12 @@ async def keep_results(
     old_plan, plan = [await plans.get(connection, each.version_id) for each in (old, new)]
     records = await read_records(connection, old.id, with_items=True)
     whole = {record.name: record for record in records if record.item == WHOLE_JOB}
-    names = unchanged_jobs(old_plan, plan, whole, old.origin)
-    batches = await executions.batch_results(connection, old.id)
-    kept = list(_kept(records, names, _committed_loads(old_plan, batches)))
+    committed = _committed_loads(
+        old_plan, whole, await executions.batch_results(connection, old.id)
+    )
+    names = unchanged_jobs(old_plan, plan, whole, old.origin, committed)
+    kept = list(_kept(records, names, committed))
     await save_records(connection, {(new.id, r.name, r.item): dump_record(r) for r in kept})
-    listed = ", ".join(r.name for r in kept if r.item == WHOLE_JOB and not r.resumes) or "no job"
+    listed = ", ".join(r.name for r in kept if r.item == WHOLE_JOB and r.started_at) or "no job"
     event = Entry("execution.resumed", f"Resumes {old.id}, and keeps the results of {listed}")
     await News().add(new.id, event).tell(connection)

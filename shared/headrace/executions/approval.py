@@ -59,6 +59,8 @@ async def _step_for(
         state = "has expired" if step else f"is {batch.status}"
         raise Conflict(f"The batch {state}, and waits for no approval.")
     execution, _ = await get_execution(connection, batch.execution_id)
+    if execution.ancestors:
+        execution, _ = await get_execution(connection, execution.ancestors[0])
     is_submitter = caller.id == execution.executed_by
     if decision is Decision.REJECTED and (is_submitter or caller.is_admin):
         return step

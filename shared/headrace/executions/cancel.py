@@ -31,3 +31,10 @@ async def cancel(
         await finish(connection, dict.fromkeys(at_rest, Ending(Status.CANCELLED)), news)
         ids = await transitions.unfinished_children(connection, under_way, cleanup=cleanup)
     await news.tell(connection)
+
+
+async def cancel_children_of(connection: Connection, failed: Collection[UUID]) -> None:
+    """An execution that fails outside its stages has not waited for its children."""
+    if failed:
+        children = await transitions.unfinished_children(connection, failed, cleanup=True)
+        await cancel(connection, children, "Its parent has failed")

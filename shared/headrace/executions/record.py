@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from uuid import UUID
 
 from headrace.executions import approval, notices
+from headrace.executions.cancel import cancel_children_of
 from headrace.executions.finish import finish
 from headrace.model.reports import Pause, Report, now
 from headrace.model.states import Status
@@ -64,5 +65,8 @@ async def record(connection: Connection, reports: Sequence[Report]) -> None:
     for id_, report in latest.items():
         if report.pause:
             await _set_aside(connection, holds[id_], report.pause, news)
-    await finish(connection, {id_: r.ending for id_, r in latest.items() if r.ending}, news)
+    endings = {id_: report.ending for id_, report in latest.items() if report.ending}
+    await finish(connection, endings, news)
     await news.tell(connection)
+    failed = [id_ for id_, ending in endings.items() if ending.status is Status.FAILED]
+    await cancel_children_of(connection, failed)

@@ -1,6 +1,6 @@
 """Sends the executions of dead workers on."""
 
-from headrace.executions.cancel import cancel
+from headrace.executions.cancel import cancel_children_of
 from headrace.executions.finish import finish
 from headrace.model.reports import Ending, Entry
 from headrace.model.states import Level, Status
@@ -20,5 +20,4 @@ async def rescue(connection: Connection, settings: Settings) -> None:
         error = f"Its workers kept dying, up to {settings.limit('max_crashes')}."
         await finish(connection, dict.fromkeys(hopeless, Ending(Status.FAILED, error)), news)
     await news.tell(connection)
-    children = await transitions.unfinished_children(connection, hopeless, cleanup=True)
-    await cancel(connection, children, "Its parent has failed")
+    await cancel_children_of(connection, hopeless)

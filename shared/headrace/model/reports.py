@@ -51,6 +51,8 @@ class JobRecord:
     """The execution that its last try started."""
     resumes: UUID | None = None
     """In a resumed execution, the child that this job had in the original."""
+    digest: str | None = None
+    """Of an item's value, by which a resumed execution knows it in a list that has changed."""
     items: str | None = None
     """The list of a running `for_each`, fixed at its start, as JSON that keeps spellings."""
     values: dict[str, Any] = field(default_factory=dict)

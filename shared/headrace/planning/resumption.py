@@ -14,12 +14,17 @@ _INCIDENTAL = {"title", "position", "timeout", "retry"}
 
 
 def unchanged_jobs(
-    old: Plan, new: Plan, records: Mapping[str, JobRecord], origin: str
+    old: Plan,
+    new: Plan,
+    records: Mapping[str, JobRecord],
+    origin: str,
+    committed: Collection[str] = (),
 ) -> list[str]:
     """The jobs of `new` that would do what they did in `old`, from the same results.
 
     Left out are a job that has changed or is new, all that follow it, any that depends on a job
-    that did not succeed, and clean-up, which is to run again.
+    that did not succeed, and clean-up, which is to run again. But only a change makes a
+    `committed` load run again.
     """
 
     def is_on(job: PlannedJob) -> bool:
@@ -42,12 +47,17 @@ def unchanged_jobs(
         for job in _in_order(jobs) if stage.parallel else jobs:
             if not is_same(job) or (follows_a_change and not stage.parallel):
                 follows_a_change = True
+            elif job.name in committed and not follows_a_change:
+                unchanged.append(job.name)
+                settled.add(job.name)
             elif not stage.always and wiring(old, job.name) == wiring(new, job.name):
                 sources = {s.job for port in wiring(new, job.name).values() for s in port}
                 if settled.issuperset(job.after | sources):
                     unchanged.append(job.name)
                     record = records.get(job.name)
-                    if record and (record.off or record.status is JobStatus.SUCCEEDED):
+                    if record and (
+                        record.off or record.starved or record.status is JobStatus.SUCCEEDED
+                    ):
                         settled.add(job.name)
         if follows_a_change:
             break

@@ -190,3 +190,19 @@ async def batch_results(db: Db, execution_id: UUID) -> dict[str, bool]:
     """For each stage that made a batch, whether it was committed."""
     query = "SELECT stage, status = 'COMMITTED' FROM batches WHERE execution_id = $1"
     return {row[0]: row[1] for row in await db.fetch(query, execution_id)}
+
+
+async def lock_last_resumption(connection: Connection, execution_id: UUID) -> UUID:
+    """The last of the executions that resumed this one in turn, or itself. Nobody else resumes
+    that one before the transaction ends."""
+    while True:
+        await connection.execute(
+            "SELECT FROM executions WHERE id = $1 FOR NO KEY UPDATE", execution_id
+        )
+        later = await connection.fetchval(
+            "SELECT id FROM executions WHERE repeats = $1 AND first_started_at IS NOT NULL",
+            execution_id,
+        )
+        if later is None:
+            return execution_id
+        execution_id = later

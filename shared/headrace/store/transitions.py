@@ -173,7 +173,12 @@ async def put_state_back(db: Db, rollback_id: UUID) -> None:
     """After a rollback, an incremental load must fetch again what the undone batch had fetched."""
     await db.execute(
         """
-        UPDATE origin_states s SET last_success_at = undone.success_before
+        UPDATE origin_states s SET last_success_at = CASE
+            -- Only the undoing of a rollback may move it forward.
+            WHEN undone.rollback_of IS NOT NULL THEN undone.success_before
+            WHEN s.last_success_at IS NOT NULL AND undone.success_before IS NOT NULL
+                THEN least(s.last_success_at, undone.success_before)
+        END
         FROM executions e JOIN batches b ON b.id = e.rollback_of
         JOIN executions undone ON undone.id = b.execution_id
         WHERE e.id = $1 AND s.pipeline_id = e.pipeline_id AND s.origin = upper(e.origin)

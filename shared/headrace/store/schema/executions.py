@@ -97,6 +97,7 @@ executions = Table(
     Index("executions_by_mode", "mode", "id", postgresql_where="mode <> 'run'"),
     Index("executions_by_origin", text("upper(origin)"), "id"),
     Index("executions_by_parent", "parent_id", "id", postgresql_where="parent_id IS NOT NULL"),
+    Index("executions_by_repeat", "repeats", postgresql_where="repeats IS NOT NULL"),
     Index("executions_by_worker", "worker_id", postgresql_where="worker_id IS NOT NULL"),
     Index("executions_by_wake", "wake_at", postgresql_where="wake_at IS NOT NULL"),
     Index(
