@@ -140,6 +140,13 @@ def test_the_header_and_the_footer_can_be_given(jobs, header):
     assert (table.columns, table.rows) == (["a", "b"], [("1", None)])
 
 
+def test_a_wide_file_can_have_many_null_values(jobs):
+    nulls = ["NA", "n/a", "-", "?", ".", "null", "none"]
+    cells = [" kept ", *(f" {value} " for value in nulls)] * 40
+    text = ",".join(f"h{n}" for n in range(len(cells))) + "\n" + ",".join(cells) + "\n"
+    assert jobs.read(text, null_values=nulls).rows == [("kept", *[None] * len(nulls)) * 40]
+
+
 def test_names_of_groups_above_the_header_are_passed_over(jobs):
     assert jobs.read("Who,,What,\na,b,c,d\nx,y,1,2\n").columns == ["a", "b", "c", "d"]
     assert jobs.read(",a,b\nx,y,z\nw,1,2\n").columns == ["column_1", "a", "b"]

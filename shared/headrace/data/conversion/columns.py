@@ -27,6 +27,8 @@ _BOOLEANS = (
     Form(f"(?i){_NO}", {None: lambda cell: "false"}),
 )
 _DATES = (ColumnType.DATE, ColumnType.TIMESTAMP)
+_REPETITIVE = (ColumnType.DATE, ColumnType.BOOLEAN)
+"""Types with few distinct values. The survey tests each of those once."""
 _MARK_NAMES = {POINT: "a point", COMMA: "a comma"}
 _LONGEST = 1000
 _USUAL = 2
@@ -127,10 +129,13 @@ def _survey(
         names = ", ".join(identifier(cells.column) for cells in members)
         numbers = list(range(len(listed), len(listed) + len(members)))
         listed += members
+        times, grouping = ("count(*)", "GROUP BY ALL") if stack.kind in _REPETITIVE else ("1", "")
         selects.append(f"""
-            SELECT {SOURCE}, number, {stack.form(limit)}, count(*)
-            FROM (SELECT {SOURCE}, unnest([{names}]) AS cell, unnest({numbers}) AS number
-                FROM ({relation.sql}))
+            SELECT {SOURCE}, number, {stack.form(limit)}, sum(times)::BIGINT
+            FROM (SELECT *, {times} AS times
+                FROM (SELECT {SOURCE}, unnest([{names}]) AS cell, unnest({numbers}) AS number
+                    FROM ({relation.sql}))
+                {grouping})
             GROUP BY ALL
         """)
     counts: dict[tuple[_Cells, int], dict[int, int]] = defaultdict(dict)

@@ -78,10 +78,14 @@ def text_unit(db: Connection, grid: Grid, reading: Reading) -> TableUnit:
     if width > MOST_COLUMNS:
         raise JobFailed(f"{title(grid.source)} is past the limit of {MOST_COLUMNS:,} columns.")
     path = reading.new_path()
-    cells = (f"{_cell(index, grid, reading.options)} AS c{index}" for index in range(width))
+    cells = ", ".join(f"{_cell(n, grid, reading.options)} AS c{n}" for n in range(width))
+    # In one `SELECT`, a cell's SQL would be repeated, and planning would grow with width squared.
+    # A long `IN` would become a join for each column.
+    nulls = " ".join(f"WHEN {literal(v)} THEN NULL" for v in ("", *reading.options.null_values))
+    values = ", ".join(f"CASE c{n} {nulls} ELSE c{n} END AS c{n}" for n in range(width))
     try:
         with worded_errors():
-            rows = copy(db, f"SELECT {', '.join(cells)} FROM {_scan(grid)}", path)
+            rows = copy(db, f"SELECT {values} FROM (SELECT {cells} FROM {_scan(grid)})", path)
     except QueryFailed as error:
         if grid.uneven and re.search("line size|unterminated quote", str(error)):
             raise too_long(title(grid.source)) from None
@@ -162,8 +166,6 @@ def _cell(index: int, grid: Grid, options: ReadOptions) -> str:
         cell = rf"""regexp_replace({cell}, '^="([^"]*)"$', '\1')"""
     if options.trim:
         cell = f"nfc_normalize(trim({cell}))"
-    for value in dict.fromkeys(["", *options.null_values]):
-        cell = f"nullif({cell}, {literal(value)})"
     return cell
 
 
