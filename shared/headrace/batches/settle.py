@@ -166,7 +166,7 @@ async def _record(attempt: _Try, outcome: BatchOutcome, codes: list[str]) -> Non
         counts[table.code] = findings.counts
         parts[table.code] = BatchPart(
             table=table,
-            sources=[title(source) for _, source in draft.plan.parts],
+            sources=[attempt.request.mask(title(source)) for _, source in draft.plan.parts],
             changes=await work.keep(draft.changes),
             problems=await work.keep(draft.report) if findings.faults else None,
             problem_count=sum(faults.count for faults in findings.faults.values()),
