@@ -77,6 +77,13 @@ async def test_an_end_that_nobody_follows_leaves_no_row(bench, two):
     assert await bench.pool.fetchval("SELECT count(*) FROM followed_ends") == 0
 
 
+async def test_an_end_during_a_pause_starts_nothing_however_late_it_is_heard_of(bench, two):
+    await bench.save(After(pipelines="ONE", paused=True))
+    await end(bench, "ONE")
+    await bench.save(After(pipelines="ONE", paused=False))
+    assert await followers(bench) == []
+
+
 def after(code, *others):
     return one_stage(code, settings=f"after: {{pipelines: [{', '.join(others)}]}}")
 

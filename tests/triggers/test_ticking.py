@@ -5,7 +5,9 @@ import pytest
 
 from headrace.definition.triggers import Schedule
 from headrace.model.reports import now
+from headrace.planning.ticks import TICKS_PER_TURN
 from headrace.store.firings import KEPT
+from headrace.triggers.ticking import fire_due
 
 HOUR = timedelta(hours=1)
 
@@ -139,3 +141,34 @@ async def test_only_recent_ticks_are_kept_but_no_queued_one_is_dropped(bench):
     await bench.tick(queued.next_at + 130 * HOUR)
     assert await bench.outcomes(started) == ["started"] * KEPT
     assert await bench.outcomes(queued) == ["started"] + ["queued"] * 130
+
+
+async def test_a_tick_that_comes_again_during_its_run_stops_no_schedule(bench):
+    """As when it is resumed through an API whose clock is behind the scheduler's."""
+    schedule = await bench.save(hourly(overlap="queue"))
+    await bench.tick(schedule.next_at)
+    await bench.pool.execute("UPDATE triggers SET next_at = $1", schedule.next_at)
+    await bench.tick(schedule.next_at)
+    await bench.end_all()
+    await bench.tick(schedule.next_at + HOUR)
+    assert await hours(bench, schedule.next_at) == [0, 1]
+    assert (await bench.read(schedule.spec)).queued == 0
+
+
+async def test_one_transaction_takes_the_punctual_first_and_little_of_a_backlog(bench):
+    for name in ("one", "two", "punctual"):
+        punctual = await bench.save(hourly(name, missed="all"))
+    behind = "UPDATE triggers SET next_at = next_at - interval '150 hours' WHERE id <> $1"
+    await bench.pool.execute(behind, punctual.id)
+    async with bench.pool.acquire() as db, db.transaction():
+        await fire_due(db, bench.plans, punctual.next_at, punctual.next_at - HOUR)
+    assert await bench.outcomes(punctual) == ["started"]
+    assert await bench.pool.fetchval("SELECT count(*) FROM firings") == 1 + TICKS_PER_TURN
+    await bench.tick(punctual.next_at)
+    assert await bench.pool.fetchval("SELECT count(*) FROM firings") == 1 + 2 * 151
+
+
+@pytest.mark.parametrize("every", ["1.1h", "1001ms"])
+async def test_saving_the_same_interval_again_does_not_put_off_its_tick(bench, every):
+    first = await bench.save(Schedule(name="same", every=every))
+    assert await bench.save(Schedule(name="same", every=every)) == first

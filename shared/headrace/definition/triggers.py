@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from headrace.definition.pipeline import VariableValue
 from headrace.definition.schema import Identifier
@@ -31,6 +31,8 @@ def _in_range(moment: datetime) -> None:
 
 LocalTime = Annotated[datetime, refusing(_in_range)]
 """Without an offset, it is a time in the `timezone` beside it."""
+Interval = Annotated[Duration, AfterValidator(lambda seconds: round(seconds, 3))]
+"""To the millisecond, as it is stored, so that saving it again is no change."""
 
 
 class TriggerSpec(Strict):
@@ -57,7 +59,7 @@ class Times(Strict):
 
     cron: Annotated[Text, Field(max_length=1000)] | None = None
     """Five fields, six with seconds in front, or a word such as `@daily`."""
-    every: Duration | None = None
+    every: Interval | None = None
     """A fixed interval, counted from when it is saved."""
     at: LocalTime | None = None
     """Once, at this time."""

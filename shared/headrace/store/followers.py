@@ -24,13 +24,14 @@ class End:
 
 
 async def add_ends(db: Db, finished: Sequence[Finished]) -> None:
-    """Note each end for each rule that follows its pipeline."""
+    """Note each end for each rule that follows its pipeline and is not paused."""
     await db.execute(
         """
         INSERT INTO followed_ends (trigger_id, execution_id)
         SELECT f.trigger_id, ended.id
         FROM unnest($1::uuid[], $2::bigint[]) AS ended (id, pipeline_id)
         JOIN followed f ON f.pipeline_id = ended.pipeline_id AND f.pipeline_id = ANY ($2)
+        WHERE NOT (SELECT paused FROM triggers WHERE id = f.trigger_id)
         """,
         [each.id for each in finished],
         [each.pipeline_id for each in finished],

@@ -60,9 +60,9 @@ async def set_next(db: Db, trigger_id: int, next_at: datetime | None) -> None:
     await db.execute("UPDATE triggers SET next_at = $2 WHERE id = $1", trigger_id, next_at)
 
 
-async def oldest_queued(db: Db, trigger_id: int) -> datetime:
+async def oldest_queued(db: Db, trigger_id: int) -> datetime | None:
     query = "SELECT min(tick) FROM firings WHERE trigger_id = $1 AND outcome = 'queued'"
-    tick: datetime = await db.fetchval(query, trigger_id)
+    tick: datetime | None = await db.fetchval(query, trigger_id)
     return tick
 
 

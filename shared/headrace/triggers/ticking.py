@@ -7,7 +7,7 @@ from headrace.definition.timing import timing_of
 from headrace.definition.triggers import Schedule
 from headrace.executions.plans import Plans
 from headrace.executions.start import once_for
-from headrace.planning.ticks import Turn, action_for, take_turn
+from headrace.planning.ticks import TICKS_PER_TURN, Turn, action_for, take_turn
 from headrace.store import schedules
 from headrace.store.database import Connection
 from headrace.store.firings import Firing, Outcome, add_firings
@@ -61,8 +61,11 @@ class _Ticking:
     async def run(self, now: datetime, missed_until: datetime) -> None:
         trigger, due = self.trigger, self.trigger.next_at
         if trigger.queued and not self.running:
-            self.position.queued -= 1
-            await self._start(await schedules.oldest_queued(self.starter.connection, trigger.id))
+            # A tick that came twice, since clocks differ, is counted twice but has one row.
+            oldest = await schedules.oldest_queued(self.starter.connection, trigger.id)
+            self.position.queued = trigger.queued - 1 if oldest else 0
+            if oldest:
+                await self._start(oldest)
         if due is None or due > now:
             return
         try:
@@ -88,11 +91,19 @@ async def fire_due(
     last_ones = [each.last_execution_id for each in due if each.last_execution_id]
     running = await schedules.unfinished(connection, last_ones)
     starter, turns = Starter(connection, plans), []
-    for trigger in due:
+
+    def place(trigger: Trigger[Schedule]) -> tuple[bool, datetime]:
+        tick = trigger.next_at or now
+        return trigger.spec.missed == "all" and tick <= missed_until, tick
+
+    for trigger in sorted(due, key=place):
         last = trigger.last_execution_id
         position = Position(trigger.id, trigger.next_at, trigger.queued, last)
         turns.append(_Ticking(starter, trigger, position, last in running))
         await turns[-1].run(now, missed_until)
+        # The leader cannot renew its lease during this transaction, so a backlog takes many.
+        if sum(len(turn.firings) for turn in turns) >= TICKS_PER_TURN:
+            break
     await add_firings(connection, [firing for turn in turns for firing in turn.firings])
     await schedules.set_positions(connection, [turn.position for turn in turns])
     for trigger_id in starter.paused:

@@ -2,7 +2,7 @@
 
 from headrace.executions.backfills import step
 from headrace.logs import log
-from headrace.store import backfills
+from headrace.store import backfills, services
 from headrace.store.database import LOST_RACES, OUTAGES
 from headrace_scheduler.duty import Duty
 
@@ -17,6 +17,8 @@ class Backfiller(Duty):
             for backfill_id in await backfills.needing_a_step(connection):
                 try:
                     async with connection.transaction():
+                        if not await services.still_leads(connection, self.parts.scheduler_id):
+                            return None
                         again |= await step(connection, self.parts.plans, backfill_id)
                 except (*OUTAGES, *LOST_RACES):
                     raise
