@@ -9,18 +9,23 @@ from headrace.store.database import Db
 from headrace.store.services import ALIVE
 
 # `busy` skips through the index from one pipeline to the next, so a backlog is never read. Where
-# there are conflicts only the head matters: what blocks it blocks all behind it.
+# there are conflicts only the head matters: what blocks it blocks all behind it. `min()` in place
+# of `LIMIT 1` would read the whole index if it were planned while the queue was empty.
 _FRONT = f"""
     WITH RECURSIVE vacancy AS (
         SELECT s.id, s.pool,
             s.slots - (SELECT count(*) FROM executions WHERE worker_id = s.id) AS slots
         FROM services s WHERE s.kind = 'worker' AND s.slots > 0 AND {ALIVE}
     ), busy (id) AS (
-        SELECT min(pipeline_id) FROM executions WHERE queued AND attempt = 0 AND parent_id IS NULL
+        SELECT (
+            SELECT pipeline_id FROM executions WHERE queued AND attempt = 0 AND parent_id IS NULL
+            ORDER BY pipeline_id LIMIT 1
+        )
         UNION ALL
         SELECT (
-            SELECT min(pipeline_id) FROM executions
+            SELECT pipeline_id FROM executions
             WHERE queued AND attempt = 0 AND parent_id IS NULL AND pipeline_id > busy.id
+            ORDER BY pipeline_id LIMIT 1
         ) FROM busy WHERE busy.id IS NOT NULL
     ), waiting AS (
         SELECT head.* FROM busy, LATERAL (
@@ -121,6 +126,9 @@ async def wake_due(db: Db) -> bool:
 
 async def seconds_to_next_wake(db: Db) -> float | None:
     seconds: float | None = await db.fetchval(
-        "SELECT date_part('epoch', min(wake_at) - clock_timestamp()) FROM executions"
+        """
+        SELECT date_part('epoch', wake_at - clock_timestamp()) FROM executions
+        WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1
+        """
     )
     return seconds

@@ -81,8 +81,10 @@ async def outlook(db: Db) -> tuple[datetime | None, bool]:
     """The earliest tick of all schedules, and whether any has queued ticks."""
     (row,) = await db.fetch(
         """
-        SELECT (SELECT min(next_at) FROM triggers WHERE next_at IS NOT NULL AND NOT paused),
-            EXISTS (SELECT FROM triggers WHERE queued > 0)
+        SELECT (
+            SELECT next_at FROM triggers WHERE next_at IS NOT NULL AND NOT paused
+            ORDER BY next_at LIMIT 1
+        ), EXISTS (SELECT FROM triggers WHERE queued > 0)
         """
     )
     return row[0], row[1]
